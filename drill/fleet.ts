@@ -44,6 +44,7 @@ export async function startFleet(folder, program, config) {
     const env = {
       PATH: process.env.PATH,
       DATABASE_URL: cluster.url,
+      WATCHBILL_SECRET_KEY: "secret-key-for-the-drill",
       WATCHBILL_TOKEN: TOKEN,
       DRILL_SERVER: server.name,
     };

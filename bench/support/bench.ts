@@ -76,7 +76,12 @@ export async function openBench() {
         join(folder, "data"),
         ...flags,
       ];
-      const server = await start(args, { WATCHBILL_TOKEN: TOKEN, ...env, DATABASE_URL });
+      const server = await start(args, {
+        WATCHBILL_TOKEN: TOKEN,
+        WATCHBILL_SECRET_KEY: "secret-key-for-benchmarks",
+        ...env,
+        DATABASE_URL,
+      });
       async function request(method, path, body) {
         const response = await fetch(server.url + path, {
           method,

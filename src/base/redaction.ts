@@ -29,8 +29,11 @@ export function rememberSecret(secret: string): void {
   known = [...new Set([...known, ...forms])].sort((a, b) => b.length - a.length);
 }
 
-export function redact(text: string): string {
-  const hidden = known.reduce((rest, secret) => rest.replaceAll(secret, MASK), text);
+export function redact(text: string, local: readonly string[] = []): string {
+  const hidden = [...local.filter((each) => each.length >= SHORTEST_SECRET), ...known].reduce(
+    (rest, secret) => rest.replaceAll(secret, MASK),
+    text,
+  );
   // Our own advice shows a URL's form as USER:PASSWORD@.
   return hidden.replace(/(:\/\/(?!USER:PASSWORD@)[^\s:@/"]*:)[^\s@/"]+@/g, `$1${MASK}@`);
 }

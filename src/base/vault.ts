@@ -1,7 +1,9 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes, scryptSync } from "node:crypto";
+import type { z } from "zod";
 import type { Db } from "./database.ts";
 import { invalid } from "./errors.ts";
 import { isSecretPath, rememberSecret } from "./redaction.ts";
+import { isSecretField } from "./secret-fields.ts";
 import { mapStrings } from "./tree.ts";
 import { expand, isBareReference, type Variables } from "./variables.ts";
 
@@ -96,10 +98,10 @@ export async function openVault(
 /** Settings as stored. Any text may embed a credential (a URL, an argument), so all of it is sealed. */
 export const sealSettings = <T>(vault: Vault, templates: T): T => mapStrings(templates, vault.seal);
 
-export function revealSettings<T>(vault: Vault, stored: T): T {
+export function revealSettings<T>(vault: Vault, stored: T, schema?: z.ZodType): T {
   return mapStrings(stored, (text, path) => {
     const value = vault.reveal(text);
-    if (isSecretPath(path)) rememberSecret(value);
+    if (isSecretField(schema, path) || isSecretPath(path)) rememberSecret(value);
     return value;
   });
 }

@@ -19,9 +19,17 @@ export default async function setup(project) {
   await admin.query("create database migrated");
   await admin.end();
 
-  const env = { DATABASE_URL: cluster.url.replace("/postgres?", "/migrated?") };
+  const env = {
+    DATABASE_URL: cluster.url.replace("/postgres?", "/migrated?"),
+    WATCHBILL_SECRET_KEY: "template",
+  };
   const settings = { configPath: join(dataDir, "watchbill.yaml"), dataDir, env, variables: env };
   await (await openStandalone(settings, { log: createLog("silent") })).stop();
+  // Each copy makes its own data key, locked with whatever key its test gives.
+  const template = new pg.Client(env.DATABASE_URL);
+  await template.connect();
+  await template.query("delete from vault");
+  await template.end();
 
   project.provide("postgresUrl", cluster.url);
   // Starting a broker takes a while, so a run of named files that need none goes without.

@@ -8,6 +8,7 @@ import { startReceiver } from "./http.ts";
 import { scriptedModel } from "./model.ts";
 
 export const TOKEN = "token-for-tests";
+export const SECRET_KEY = "secret-key-for-tests";
 
 export function tempFolder() {
   const folder = mkdtempSync(join(tmpdir(), "watchbill-test-"));
@@ -57,7 +58,8 @@ export async function createProject({
     );
   };
   write(config);
-  const variables = { ...(databaseUrl && { DATABASE_URL: databaseUrl }), WATCHBILL_TOKEN: TOKEN, ...env };
+  const external = databaseUrl && { DATABASE_URL: databaseUrl, WATCHBILL_SECRET_KEY: SECRET_KEY };
+  const variables = { ...external, WATCHBILL_TOKEN: TOKEN, ...env };
   return {
     folder,
     configPath,

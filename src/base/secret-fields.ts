@@ -1,0 +1,36 @@
+import { z } from "zod";
+import { isSecretName } from "./redaction.ts";
+import { own, type Path } from "./tree.ts";
+
+const marks = z.registry<{ byName: boolean }>();
+
+function marked<T extends z.ZodType>(schema: T, byName: boolean): T {
+  // A copy, since the schema may also serve fields that are no secret.
+  const copy = schema.clone();
+  marks.add(copy, { byName });
+  return copy;
+}
+
+/** Marks a field, with all the text inside it, as a credential. */
+export const secret = <T extends z.ZodType>(schema: T) => marked(schema, false);
+
+/** Marks a free-form map, such as a program's variables, in which only the names tell the credentials. */
+export const secretByName = <T extends z.ZodType>(schema: T) => marked(schema, true);
+
+export const hasSecretName = (path: Path) => path.some((key) => isSecretName(String(key)));
+
+/** Whether `schema` marks the text at `path` as a credential. */
+export function isSecretField(schema: z.core.$ZodType | undefined, path: Path): boolean {
+  if (!schema) return false;
+  const mark = marks.get(schema);
+  if (mark) return !mark.byName || hasSecretName(path);
+  const { def } = (schema as z.core.$ZodTypes)._zod;
+  if ("innerType" in def) return isSecretField(def.innerType, path);
+  if (def.type === "pipe") return isSecretField(def.in, path) || isSecretField(def.out, path);
+  if (def.type === "union") return def.options.some((option) => isSecretField(option, path));
+  const [key, ...rest] = path;
+  if (key === undefined) return false;
+  if (def.type === "object") return isSecretField(own(def.shape, String(key)), rest);
+  if (def.type === "array") return isSecretField(def.element, rest);
+  return def.type === "record" && isSecretField(def.valueType, rest);
+}
