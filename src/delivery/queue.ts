@@ -6,6 +6,7 @@ import { json } from "../base/database.ts";
 import { notFound } from "../base/errors.ts";
 import { wake } from "../base/leases.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
+import { deterministicId } from "../events/envelope.ts";
 import type { DeliveryStatus } from "./schema.ts";
 import type { Delivery, Subscription } from "./tables.ts";
 
@@ -19,6 +20,25 @@ export function reportDelivery(tx: Tx, change: ChangeOf<"delivery">, delivery: D
   appendEvent(tx, { type: `delivery.${change}`, workspaceId: workspace_id, payload, causes });
 }
 
+/**
+ * A run that is restored from a backup says again what it has said since. Its messages get the ids
+ * that they had the first time, so that receivers can drop them.
+ */
+async function idFor(tx: Tx, subscription: string, { kind, execution_id, content }: NewDelivery) {
+  if (!execution_id) return uuidv7();
+  const key = { execution: execution_id, subscription };
+  if (kind === "result") return deterministicId("delivery.result", key);
+  // A run can raise many notices, even the same one twice.
+  const alike = await tx.db
+    .selectFrom("deliveries")
+    .select("id")
+    .where("execution_id", "=", execution_id)
+    .where("subscription_id", "=", subscription)
+    .where(sql`content->>'text'`, "=", content.text)
+    .execute();
+  return deterministicId("delivery.notice", { ...key, text: content.text, repeat: alike.length });
+}
+
 export async function queueDelivery(
   tx: Tx,
   subscription: Subscription,
@@ -29,7 +49,7 @@ export async function queueDelivery(
     .insertInto("deliveries")
     .values({
       ...message,
-      id: uuidv7(),
+      id: await idFor(tx, subscription.id, message),
       workspace_id: subscription.workspace_id,
       subscription_id: subscription.id,
       content: json(message.content),
