@@ -78,7 +78,7 @@ export async function readCatalog(core: Core, id: number | null, workspaceId: st
   let catalog = cache.get(id);
   if (!catalog) {
     const row = await core.db.selectFrom("catalogs").selectAll().where("id", "=", id).executeTakeFirst();
-    const definitions = Definitions.parse(revealSettings(core.vault, row?.definitions ?? {}));
+    const definitions = Definitions.parse(revealSettings(core.vault, row?.definitions ?? {}, Definitions));
     const directory = row?.directory ?? process.cwd();
     catalog = { ...withUsualModel(definitions, core.vault.variables()), id, directory };
     cache.set(id, catalog);

@@ -2,6 +2,7 @@ import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
 import { Duration } from "../base/duration.ts";
+import { secret, secretByName } from "../base/secret-fields.ts";
 import { HttpHeaders, HttpUrl, Name } from "../base/validation.ts";
 
 export const Prompt = z.string().max(100_000);
@@ -9,7 +10,9 @@ export const Prompt = z.string().max(100_000);
 const workspaces = z.array(z.string()).optional().describe("Other workspaces that may use it.");
 const program = {
   args: z.array(z.string()).default([]),
-  env: z.record(z.string(), z.string()).default({}).describe("Its only variables, besides PATH and HOME."),
+  env: secretByName(z.record(z.string(), z.string()))
+    .default({})
+    .describe("Its only variables, besides PATH and HOME."),
 };
 
 export const Provider = z.enum(["openai", "anthropic", "google", "openai-compatible"]);
@@ -20,7 +23,7 @@ export const Model = z
     provider: Provider,
     model: z.string().min(1).describe("The provider's name for it."),
     base_url: HttpUrl.optional(),
-    api_key: z.string().trim().optional(),
+    api_key: secret(z.string().trim()).optional(),
     headers: HttpHeaders.optional(),
     timeout: Duration.default("2m").describe("The longest wait for the next piece of output."),
     retries: z.int().min(0).max(20).default(5).describe("Further tries after a passing fault."),
