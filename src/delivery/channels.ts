@@ -18,7 +18,7 @@ export async function readChannels(
     .$if(only !== undefined, (query) => query.where("name", "=", only ?? ""))
     .execute();
   const channels = rows.map(
-    ({ name, settings }) => [name, Channel.parse(revealSettings(core.vault, settings))] as const,
+    ({ name, settings }) => [name, Channel.parse(revealSettings(core.vault, settings, Channel))] as const,
   );
   return Object.fromEntries(channels.filter(([, channel]) => isSharedWith(channel, workspaceId)));
 }

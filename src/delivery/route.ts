@@ -4,7 +4,7 @@ import { DatabaseUnavailable } from "../base/database.ts";
 import { describeError } from "../base/errors.ts";
 import { LeaseLost } from "../base/leases.ts";
 import { redact } from "../base/redaction.ts";
-import { revealSettings } from "../base/vault.ts";
+import { mapStrings } from "../base/tree.ts";
 import { findApp } from "./channels.ts";
 import { idSeenBy, saveSharedId, sharedIdOf } from "./chat-users.ts";
 import { kindOfConversation, moveChat, type Place, saveAddress, sealTexts } from "./conversations.ts";
@@ -97,7 +97,7 @@ async function* candidates(core: Core, route: Route, signal: AbortSignal) {
     .execute();
   const [own, home] = [app, place.channel ?? ""].map(
     (name) =>
-      revealSettings(core.vault, rows.find((row) => row.app === name)?.address) as Address | undefined,
+      mapStrings(rows.find((row) => row.app === name)?.address, core.vault.reveal) as Address | undefined,
   );
   if (own) yield { address: own, isStored: true };
   if (!home || app === (place.channel ?? "")) return;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { secret } from "../base/secret-fields.ts";
 import { HttpHeaders, HttpUrl } from "../base/validation.ts";
 import type { Attachment } from "../executions/schema.ts";
 
@@ -24,10 +25,10 @@ const targetsOf = <T extends z.ZodType>(target: T) =>
   z.object({ enabled: z.boolean().default(true), targets: z.array(target).max(50).default([]) }).optional();
 
 export const WebhookTarget = z.object({
-  url: HttpUrl,
+  url: secret(HttpUrl),
   method: z.enum(["POST", "PUT", "PATCH"]).default("POST"),
   headers: HttpHeaders.optional(),
-  secret: z.string().max(1000).optional(),
+  secret: secret(z.string().max(1000)).optional(),
 });
 export type WebhookTarget = z.infer<typeof WebhookTarget>;
 

@@ -10,7 +10,6 @@ import { httpTool } from "../agents/tools/web.ts";
 import { describeError } from "../base/errors.ts";
 import { type Finding, mapInLanes } from "../base/findings.ts";
 import { shorten } from "../base/text.ts";
-import { isDataKeyLocked } from "../base/vault.ts";
 import type { Engine } from "../executions/run.ts";
 
 const PATIENCE_MS = 30_000;
@@ -59,12 +58,6 @@ export async function checkDatabase({ db, clock }: Engine): Promise<Finding[]> {
         "database",
         "Commits do not wait for the disk, so a power cut can lose them.",
         "Turn fsync and synchronous_commit on.",
-      ),
-    !(await isDataKeyLocked(db)) &&
-      warning(
-        "secrets",
-        "The key to the stored secrets lies unlocked in the database.",
-        "Set WATCHBILL_SECRET_KEY on every server.",
       ),
     waiting + overdue > 0 &&
       warning(

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Core } from "../../base/core.ts";
 import { errorCode } from "../../base/errors.ts";
+import { secret } from "../../base/secret-fields.ts";
 import { oneLine, shorten } from "../../base/text.ts";
 import { readAttachment } from "../../executions/attachments.ts";
 import { plainText } from "../text/lines.ts";
@@ -24,7 +25,7 @@ const Settings = CommonSettings.extend({
   }),
   from: z.string().regex(/^[^\r\n]*@[^\r\n]*$/, "This must be a mailbox, such as bot@example.com."),
   user: z.string().optional(),
-  password: z.string().optional(),
+  password: secret(z.string()).optional(),
 });
 
 function classify(error: unknown): unknown {

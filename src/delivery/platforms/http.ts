@@ -7,7 +7,7 @@ import { SendFailure } from "./platform.ts";
 const LARGEST_REPLY = 8 * 1024 * 1024;
 
 /** Redacted first: a secret that the cut ran through would no longer be recognised. */
-export const quote = (said: string) => shorten(oneLine(redact(said)), 200);
+export const quote = (said: string, secrets?: string[]) => shorten(oneLine(redact(said, secrets)), 200);
 
 export function parseObject(text: string): Record<string, unknown> {
   try {
@@ -60,7 +60,7 @@ export async function callApi(baseUrl: string, path: string, { token, body, sign
   return {
     status,
     headers,
-    body: parseObject(await readText(response.body, response.headers.get("content-type"), LARGEST_REPLY)),
+    body: parseObject(await readText(response.body, "application/json", LARGEST_REPLY)),
   };
 }
 
@@ -77,9 +77,13 @@ function kindOfStatus(status: number): SendFailure["kind"] {
 }
 
 /** Reads a webhook receiver's answer, and throws unless it took the message. */
-export async function requireAccepted(response: Response, now: Date): Promise<undefined> {
+export async function requireAccepted(response: Response, now: Date, secrets?: string[]): Promise<undefined> {
   const said = await readText(response.body, response.headers.get("content-type"), 2000).catch(() => "");
   if (response.ok) return;
   const wait = retryAfterMs(response.headers.get("retry-after"), now);
-  throw new SendFailure(kindOfStatus(response.status), `HTTP ${response.status} ${quote(said)}`.trim(), wait);
+  throw new SendFailure(
+    kindOfStatus(response.status),
+    `HTTP ${response.status} ${quote(said, secrets)}`.trim(),
+    wait,
+  );
 }

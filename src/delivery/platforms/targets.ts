@@ -40,7 +40,10 @@ export const webhookTarget: Platform<undefined, WebhookTarget & { trusted: boole
     const response = await httpFetch(address.url, { ...request, ...guard }).catch((error: Error) => {
       throw error.cause instanceof PrivateAddress ? new SendFailure("forbidden", error.cause.message) : error;
     });
-    return requireAccepted(response, core.clock.now());
+    return requireAccepted(response, core.clock.now(), [
+      address.secret ?? "",
+      ...Object.values(address.headers ?? {}),
+    ]);
   },
 };
 

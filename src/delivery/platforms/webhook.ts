@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { z } from "zod";
 import { httpFetch } from "../../base/http.ts";
+import { secret } from "../../base/secret-fields.ts";
 import { HttpUrl } from "../../base/validation.ts";
 import { requireAccepted } from "./http.ts";
 import { type ChannelPlatform, CommonSettings } from "./platform.ts";
@@ -13,18 +14,19 @@ const isBase64 = (text: string) => /^[A-Za-z0-9+/]+={0,2}$/.test(text);
 const Settings = CommonSettings.extend({
   platform: z.literal("webhook"),
   base_url: HttpUrl,
-  secret: z
-    .string()
-    .trim()
-    .refine((secret) => !secret.startsWith(PREFIX) || isBase64(secret.slice(PREFIX.length)), {
-      error: `What follows ${PREFIX} must be base64. Make a secret with: echo "${PREFIX}$(openssl rand -base64 32)"`,
-    })
-    .optional(),
+  secret: secret(
+    z
+      .string()
+      .trim()
+      .refine((key) => !key.startsWith(PREFIX) || isBase64(key.slice(PREFIX.length)), {
+        error: `What follows ${PREFIX} must be base64. Make a secret with: echo "${PREFIX}$(openssl rand -base64 32)"`,
+      }),
+  ).optional(),
 });
 
 /** As the Standard Webhooks libraries read a secret: base64, or else its own bytes. */
-function signingKey(secret: string): Buffer {
-  const bare = secret.startsWith(PREFIX) ? secret.slice(PREFIX.length) : secret;
+function signingKey(given: string): Buffer {
+  const bare = given.startsWith(PREFIX) ? given.slice(PREFIX.length) : given;
   return Buffer.from(bare, isBase64(bare) ? "base64" : "utf8");
 }
 

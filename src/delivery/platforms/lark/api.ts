@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { retryAfterMs } from "../../../base/http.ts";
+import { secret } from "../../../base/secret-fields.ts";
 import { HttpUrl } from "../../../base/validation.ts";
 import { callApi, kindOfCode, quote } from "../http.ts";
 import { type Call, ChatSettings, SendFailure } from "../platform.ts";
@@ -8,9 +9,9 @@ export const Settings = ChatSettings.extend({
   platform: z.literal("lark"),
   base_url: HttpUrl.default("https://open.feishu.cn").describe("For Lark: https://open.larksuite.com"),
   app_id: z.string().min(1),
-  app_secret: z.string().min(1),
-  verification_token: z.string().optional(),
-  encrypt_key: z.string().optional(),
+  app_secret: secret(z.string().min(1)),
+  verification_token: secret(z.string()).optional(),
+  encrypt_key: secret(z.string()).optional(),
 });
 export type Settings = z.infer<typeof Settings>;
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { retryAfterMs } from "../../../base/http.ts";
+import { secret } from "../../../base/secret-fields.ts";
 import { HttpUrl } from "../../../base/validation.ts";
 import { callApi, kindOfCode, quote } from "../http.ts";
 import { type Call, ChatSettings, SendFailure } from "../platform.ts";
@@ -7,9 +8,9 @@ import { type Call, ChatSettings, SendFailure } from "../platform.ts";
 export const Settings = ChatSettings.extend({
   platform: z.literal("slack"),
   base_url: HttpUrl.default("https://slack.com"),
-  bot_token: z.string().trim().min(1),
-  signing_secret: z.string().trim().optional(),
-  app_token: z.string().trim().optional().describe("For mode: pull."),
+  bot_token: secret(z.string().trim().min(1)),
+  signing_secret: secret(z.string().trim()).optional(),
+  app_token: secret(z.string().trim()).optional().describe("For mode: pull."),
 }).refine(({ mode, app_token }) => mode !== "pull" || app_token, {
   error: "mode: pull needs an app-level token (xapp-…) with the scope connections:write.",
   path: ["app_token"],

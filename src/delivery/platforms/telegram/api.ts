@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { rememberSecret } from "../../../base/redaction.ts";
+import { secret } from "../../../base/secret-fields.ts";
 import { HttpUrl } from "../../../base/validation.ts";
 import { callApi, quote } from "../http.ts";
 import { type Call, ChatMoved, ChatSettings, SendFailure } from "../platform.ts";
@@ -7,11 +8,13 @@ import { type Call, ChatMoved, ChatSettings, SendFailure } from "../platform.ts"
 export const Settings = ChatSettings.extend({
   platform: z.literal("telegram"),
   base_url: HttpUrl.default("https://api.telegram.org"),
-  bot_token: z
-    .string()
-    .trim()
-    .regex(/^[^\s/?#]+$/, "This must be the token from BotFather, such as 123456:ABC-def."),
-  secret_token: z.string().trim().optional().describe("As given to setWebhook."),
+  bot_token: secret(
+    z
+      .string()
+      .trim()
+      .regex(/^[^\s/?#]+$/, "This must be the token from BotFather, such as 123456:ABC-def."),
+  ),
+  secret_token: secret(z.string().trim()).optional().describe("As given to setWebhook."),
 });
 export type Settings = z.infer<typeof Settings>;
 
