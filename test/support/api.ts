@@ -3,7 +3,7 @@ import { TOKEN } from "./project.ts";
 import { until } from "./until.ts";
 
 /** What tests do to a running server, in this process or another. */
-export function apiOf(url, project, token = TOKEN) {
+export function apiOf(url, project, token = project.token ?? TOKEN) {
   async function request(method, path, body, headers = {}) {
     const response = await fetch(url + path, {
       method,

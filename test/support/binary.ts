@@ -1,13 +1,14 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { apiOf } from "./api.ts";
 import { until } from "./until.ts";
 
-const BINARY = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
-/** Starts the built command in a project's folder, with only the project's variables. */
+/** Starts the built command in a project's folder, with only the project's variables. `root` names another checkout. */
 export function spawnWatchbill(project, args) {
   const env = {
     PATH: process.env.PATH,
@@ -15,7 +16,8 @@ export function spawnWatchbill(project, args) {
     WATCHBILL_DATA: project.dataDir,
     ...project.env,
   };
-  const child = spawn(process.execPath, [BINARY, ...args], { cwd: project.folder, env });
+  const binary = join(project.root ?? ROOT, "dist/cli/main.js");
+  const child = spawn(process.execPath, [binary, ...args], { cwd: project.folder, env });
   const output = { stdout: "", stderr: "" };
   for (const name of ["stdout", "stderr"]) {
     child[name].setEncoding("utf8").on("data", (text) => {
