@@ -20,6 +20,7 @@ agents:
       one line with its link, and put first what concerns the subscriber. If a source cannot be read,
       say so. If every source was read and nothing is new, call nothing_to_report.
     tools: [fetch_url, github]
+    hosts: ["${FEED_HOST:-nodejs.org}"] # where fetch_url may go: list the host of each feed
 
 channels:
   mail:
@@ -38,7 +39,7 @@ robots:
     plan:
       - agent: editor
         description: |
-          Read these RSS or Atom feeds: ${FEEDS:-https://nodejs.org/en/feed/blog.xml}
+          Read these RSS or Atom feeds: ${FEEDS:-https://nodejs.org/en/feed/vulnerability.xml}
           Then read the activity of the repository ${GITHUB_REPO:-nodejs/node} on GitHub: its
           /releases?per_page=3, and its /issues?sort=updated&per_page=10&since=TIME. For what concerns the
           subscriber, read the issues again with &mentioned=NAME and with &assignee=NAME.

@@ -4,7 +4,7 @@
 
 # With no `models`, OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY picks one, from the
 # environment or from a .env file beside this one. With no key either, a robot that needs a model
-# does a labelled dry run.
+# does a labelled dry run, or fails if it has somewhere to deliver.
 #
 # models:
 #   default:
@@ -14,7 +14,15 @@
 
 # Programs that a plan may run. They get no shell, and only the variables in their `env`.
 processes:
-  disk-report: { command: df, args: [-h, .] }
+  disk-report:
+    command: node
+    args:
+      - -e
+      - |
+        const { bavail, blocks, bsize } = fs.statfsSync(".");
+        const gb = (count) => ((count * bsize) / 1e9).toFixed(1);
+        console.log("This disk has", gb(bavail), "GB free of", gb(blocks), "GB.");
+    read_only: true # so a preview may run it
 
 # An agent is a prompt, with a model and tools.
 agents:
@@ -40,7 +48,7 @@ robots:
     plan:
       - agent: scout
         description: >
-          Read https://nodejs.org/en/feed/releases.xml and list up to three Node.js releases
+          Read https://nodejs.org/en/blog/release and list up to three Node.js releases
           that you have not reported before, each with its date and link.
     budget: { tokens: 100000, steps: 20 } # for each run
     # deliver: [{channel: hook}]

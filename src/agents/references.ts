@@ -1,6 +1,7 @@
 import { matchesGlob, suggest } from "../base/text.ts";
 import type { Fault, Path } from "../base/tree.ts";
 import type { AgentSpec, Definitions } from "./schema.ts";
+import { HOSTS_NEEDED } from "./tools/hosts.ts";
 
 /** A fault if `name` is given and is not among `known`. */
 export function unknownName(kind: string, name: string | undefined, known: string[], path: Path): Fault[] {
@@ -19,6 +20,13 @@ export function serversReachedBy(pattern: string, { tools }: Definitions): strin
   return Object.keys(tools.mcp).filter((name) => matchesGlob(server, name));
 }
 
+/** Whether these patterns give both `fetch_url` and a tool from the config. */
+export function needsHosts(patterns: readonly string[], definitions: Definitions): boolean {
+  const gives = (name: string) => patterns.some((pattern) => matchesGlob(pattern, name));
+  const hasServer = patterns.some((pattern) => serversReachedBy(pattern, definitions).length > 0);
+  return gives("fetch_url") && (hasServer || Object.keys(definitions.tools.http).some(gives));
+}
+
 export function checkAgent(agent: AgentSpec, definitions: Definitions, path: Path): Fault[] {
   const local = localToolNames(definitions);
   const choices = [...local, ...Object.keys(definitions.tools.mcp).map((server) => `${server}.*`)];
@@ -26,6 +34,9 @@ export function checkAgent(agent: AgentSpec, definitions: Definitions, path: Pat
     local.some((name) => matchesGlob(pattern, name)) || serversReachedBy(pattern, definitions).length > 0;
   return [
     ...unknownName("model", agent.model, Object.keys(definitions.models), [...path, "model"]),
+    ...(!agent.hosts && needsHosts(agent.tools, definitions)
+      ? [{ path: [...path, "tools"], message: HOSTS_NEEDED }]
+      : []),
     ...agent.tools.flatMap((pattern, at) =>
       exists(pattern) ? [] : unknownName("tool", pattern, choices, [...path, "tools", at]),
     ),

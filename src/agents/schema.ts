@@ -52,12 +52,19 @@ const AllowedHost = z
     error: "Give a host name, an address or a range such as 10.0.0.0/8, with no scheme or port.",
   });
 
+const approvers = z
+  .array(z.string().min(1).max(200))
+  .max(200)
+  .optional()
+  .describe("The users who may approve its calls, besides admins.");
+
 export const HttpTool = z.object({
   base_url: HttpUrl,
   description: z.string().max(2000).default(""),
   headers: HttpHeaders.default({}),
   timeout: Duration.default("30s"),
   approve: z.boolean().optional().describe("Each call waits for a person's yes."),
+  approvers,
   workspaces,
 });
 export type HttpTool = z.infer<typeof HttpTool>;
@@ -70,10 +77,12 @@ export const McpServer = z
     headers: HttpHeaders.default({}),
     timeout: Duration.default("60s").describe("The longest wait for one tool call."),
     approve: z
-      .array(z.string().min(1))
-      .max(200)
+      .union([z.boolean(), z.array(z.string().min(1)).max(200)])
       .optional()
-      .describe("The tools that wait for a person's yes; * fits any."),
+      .describe(
+        "The tools that wait for a person's yes; * fits any. Unless it is false, so does a destructive tool that is not named exactly.",
+      ),
+    approvers,
     workspaces,
   })
   .refine((server) => !server.command !== !server.url, {
@@ -85,6 +94,7 @@ export const Process = z.object({
   command: z.string().min(1),
   ...program,
   timeout: Duration.default("5m"),
+  read_only: z.boolean().default(false).describe("It changes nothing, so a preview may run it."),
   idempotent: z.boolean().default(false).describe("Safe to run again if a crash cut it off."),
   workspaces,
 });
@@ -126,6 +136,10 @@ export type Level = z.infer<typeof Level>;
 export const AgentRole = z.enum(["GLOBAL_SUPERVISOR", "TEAM_SUPERVISOR", "WORKER", "SCOUTER"]);
 export type AgentRole = z.infer<typeof AgentRole>;
 
+const HostPattern = z.string().regex(/^(?:\*|(?:\*\.)?[\p{L}\p{N}_.-]+|\[[\da-f:]+\])$/iu, {
+  error: 'Give a host such as example.com or "*.example.com", with no scheme, port or path, or "*" for any.',
+});
+
 export const AgentSpec = z.object({
   prompt: Prompt.default(""),
   description: z.string().max(2000).optional().describe("What planners are told that it is good at."),
@@ -135,6 +149,11 @@ export const AgentSpec = z.object({
     .max(200)
     .default([])
     .describe("fetch_url, an http tool, or SERVER.TOOL; * fits any."),
+  hosts: z
+    .array(HostPattern)
+    .max(1000)
+    .optional()
+    .describe("Where its fetch_url may go. Needed if it has any other tool."),
   temperature: z.number().min(0).max(2).optional(),
   top_p: z.number().min(0).max(1).optional(),
   max_tokens: z.int().positive().optional(),

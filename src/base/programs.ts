@@ -1,5 +1,7 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { stripVTControlCharacters } from "node:util";
 import { errorCode } from "./errors.ts";
+import { collectExcerpt } from "./excerpt.ts";
 
 export interface Program {
   command: string;
@@ -54,29 +56,33 @@ export function watchErrors(child: ChildProcessWithoutNullStreams): () => string
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     tail = (tail + text).slice(-1000);
   });
-  return () => tail.trim();
+  return () => stripVTControlCharacters(tail).trim();
 }
 
 export const LARGEST_OUTPUT = 1_000_000;
 
 /** Runs a program to its end and gives its standard output. Throws unless it exits with 0. */
-export function runProgram(program: Program, input: string, signal: AbortSignal): Promise<string> {
+export function runProgram(
+  program: Program,
+  input: string,
+  signal: AbortSignal,
+): Promise<{ text: string; partial: boolean }> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const child = startProgram(program);
     const errors = watchErrors(child);
     const abort = () => void endProgram(child).then(() => reject(signal.reason));
     signal.addEventListener("abort", abort);
-    let output = "";
-    child.stdout.setEncoding("utf8").on("data", (text: string) => {
-      if (output.length <= LARGEST_OUTPUT) output += text;
-    });
+    // More than a caller keeps, so that its own cut comes after secrets are masked, and splits none.
+    const printed = collectExcerpt(2 * LARGEST_OUTPUT);
+    child.stdout.setEncoding("utf8").on("data", printed.add);
     child.once("error", (error) => reject(new Error(describeStartFailure(program.command, error))));
     child.once("close", (code, killedBy) => {
       signal.removeEventListener("abort", abort);
-      if (code === 0) return resolve(output);
+      const output = printed.text();
+      if (code === 0) return resolve({ text: output, partial: output.length > 2 * LARGEST_OUTPUT });
       const ending = killedBy ? `was killed by ${killedBy}` : `exited with code ${code}`;
-      const said = errors() || output.trim().slice(-1000);
+      const said = errors() || stripVTControlCharacters(output).trim().slice(-1000);
       reject(new Error(`"${program.command}" ${ending}${said ? `: ${said}` : "."}`));
     });
     child.stdin.end(input);

@@ -22,6 +22,14 @@ export function own<T>(record: Record<string, T>, key: string): T | undefined {
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
+/** A key as it is written if there is one, else followed dot by dot. */
+export function valueAt(data: unknown, path: string): unknown {
+  if (isRecord(data) && Object.hasOwn(data, path)) return data[path];
+  const inside = (value: unknown, key: string) =>
+    typeof value === "object" && value !== null ? own(value as Record<string, unknown>, key) : undefined;
+  return path.split(".").reduce(inside, data);
+}
+
 /** A copy of a JSON tree with every string value passed through `change`. */
 export function mapStrings<T>(tree: T, change: (text: string, path: Path) => string, path: Path = []): T {
   if (typeof tree === "string") return change(tree, path) as T;

@@ -1,17 +1,22 @@
 import type { LanguageModelV4CallOptions } from "@ai-sdk/provider";
 import { textOf, toolCallsOf } from "../agents/models/reply.ts";
+import { isWrittenToolCall } from "../agents/models/workings.ts";
 import type { Agent } from "../agents/schema.ts";
 import { wireName } from "../agents/tools/tool.ts";
 import { withDeadline } from "../base/clock.ts";
 import { toMs } from "../base/duration.ts";
 import { describeError } from "../base/errors.ts";
 import { redact } from "../base/redaction.ts";
-import { ofKind, sinceLastReply } from "./entries.ts";
+import type { Answer } from "../tasks/schema.ts";
+import { type Entry, hasNews, ofKind } from "./entries.ts";
+import { gapsIn } from "./gaps.ts";
 import { AttemptFailure } from "./interruptions.ts";
 import { guardAgainstLoop } from "./loop-guard.ts";
 import { openMailbox } from "./mail.ts";
+import { fitMaterial } from "./material.ts";
 import { type Question, takeModelStep } from "./model-step.ts";
 import type { Run } from "./run.ts";
+import { NOTHING_TO_REPORT } from "./silence.ts";
 import { type OwnTool, offeredBy, type Tool, type ToolRole, takeToolSteps } from "./tool-step.ts";
 import { openTranscript, type Transcript, type TranscriptName } from "./transcript.ts";
 
@@ -20,6 +25,10 @@ export interface Assignment extends Omit<TranscriptName, "agent"> {
   agent: Agent;
   /** Asked for only when the transcript is new: a resumed one keeps the prompt that it began with. */
   prompt(): Promise<{ system: string; user: string }>;
+  /** What earlier attempts did, if this one goes on from there, and what it is told in place of a prompt. */
+  goesOnFrom?: { entries: readonly Entry[]; note: string };
+  /** No model is called after it, so its answer stands only once it has read all the run's mail. */
+  isLast?: boolean;
   ownTools?: OwnTool[];
   responseFormat?: LanguageModelV4CallOptions["responseFormat"];
   /** What is wrong with an answer, if anything. The agent is told, and answers again. */
@@ -32,11 +41,13 @@ export interface Assignment extends Omit<TranscriptName, "agent"> {
 }
 
 const MOST_CORRECTIONS = 2;
-const CUT_SHORT = "\n\n[This answer was cut short at the model's output limit.]";
+const ANSWER_AGAIN = "Answer again, in full.";
+const WRITTEN_CALL =
+  "You wrote a tool call as text, so nothing ran. Call the tool properly, or give your answer without it.";
 
 /** The tools that fit the patterns. A server that cannot be reached fails the attempt. */
-export const findTools = (run: Run, patterns: readonly string[]) =>
-  run.toolbox.find(run.catalog, patterns).catch((error: unknown) => {
+export const findTools = (run: Run, patterns: readonly string[], hosts?: readonly string[]) =>
+  run.toolbox.find(run.catalog, patterns, hosts).catch((error: unknown) => {
     throw new AttemptFailure("tools", redact(describeError(error)));
   });
 
@@ -58,58 +69,86 @@ const questionFor = ({ agent, responseFormat }: Assignment, tools: Tool[]): Ques
 });
 
 async function equip(run: Run, assignment: Assignment) {
-  const tools = [...(await findTools(run, assignment.agent.tools)), ...(assignment.ownTools ?? [])];
+  const tools = [
+    ...(await findTools(run, assignment.agent.tools, assignment.agent.hosts)),
+    ...(assignment.ownTools ?? []),
+  ];
   return { tools, question: questionFor(assignment, offeredBy(assignment.role, tools)) };
+}
+
+async function openingOf({ goesOnFrom, prompt }: Assignment): Promise<Entry> {
+  if (goesOnFrom) return { kind: "message", text: goesOnFrom.note };
+  const { system, user } = await prompt();
+  const { text, cut } = fitMaterial(user);
+  return { kind: "prompt", system, user: text, cut };
+}
+
+/** Tells the agent what is wrong with its answer, or gives up on it. */
+function object(transcript: Transcript, objection: string): void {
+  const { entries, name } = transcript;
+  const answers = ofKind(entries, "reply").filter(({ parts }) => toolCallsOf(parts).length === 0);
+  const objections = ofKind(entries, "message").filter(({ text }) => text.endsWith(ANSWER_AGAIN));
+  if (objections.length >= MOST_CORRECTIONS) {
+    throw new AttemptFailure(
+      "model.unusable",
+      `The model gave no usable answer for ${name.key} in ${answers.length} tries. ${objection}`,
+    );
+  }
+  transcript.note({ kind: "message", text: `${objection} ${ANSWER_AGAIN}` });
 }
 
 /**
  * Calls the model and its tools in turn until it answers, and gives the answer. Each pass looks
  * only at the transcript, so a first run and a resumed one are the same code.
  */
-async function converse(run: Run, assignment: Assignment): Promise<string> {
-  const transcript = await openTranscript(run, { ...assignment, agent: assignment.agent.name });
+async function converse(run: Run, assignment: Assignment): Promise<Answer> {
+  const { agent, role, goesOnFrom, isLast, objectTo, followUp } = assignment;
+  const transcript = await openTranscript(run, { ...assignment, agent: agent.name }, goesOnFrom?.entries);
   const { entries } = transcript;
-  if (entries.length === 0) transcript.note({ kind: "prompt", ...(await assignment.prompt()) });
+  if (entries.length === 0) transcript.note(await openingOf(assignment));
+  const readMail = openMailbox(run, transcript, agent.name);
   // Only when needed: an answer that is on record must stand even if a tool's server has gone since.
-  let equipment: Awaited<ReturnType<typeof equip>> | undefined;
-  const readMail = openMailbox(run, transcript, assignment.agent.name);
+  let equipment: ReturnType<typeof equip> | undefined;
+  const equipped = () => {
+    equipment ??= equip(run, assignment);
+    return equipment;
+  };
+  const toolNames = async () => (await equipped()).tools.flatMap(({ name }) => [name, wireName(name)]);
 
   for (;;) {
     const reply = entries.findLast((entry) => entry.kind === "reply");
     const calls = toolCallsOf(reply?.parts ?? []);
+    let answer: Omit<Answer, "gaps"> | undefined;
     if (calls.length > 0) {
-      equipment ??= await equip(run, assignment);
-      const { tools } = equipment;
-      const longestResult = run.catalog.tools.max_result_chars;
-      const batch = { run, transcript, tools, role: assignment.role, longestResult };
+      const { tools } = await equipped();
+      const batch = { run, transcript, tools, role, longestResult: run.catalog.tools.max_result_chars };
       const last = (await takeToolSteps(batch, calls)).find((result) => result.ends_turn);
-      if (last) return last.output;
-      guardAgainstLoop(entries, (name) =>
-        tools.some((tool) => tool.name === name && "apply" in tool && tool.before),
-      );
-    } else if (reply && ofKind(sinceLastReply(entries), "message").length === 0) {
-      const answer = textOf(reply.parts).trim();
-      if (await assignment.followUp?.(answer, transcript)) continue;
-      const objection = assignment.objectTo?.(answer);
-      if (!objection) return reply.finish === "length" && !assignment.objectTo ? answer + CUT_SHORT : answer;
-      const answers = ofKind(entries, "reply").filter(({ parts }) => toolCallsOf(parts).length === 0);
-      if (answers.length > MOST_CORRECTIONS) {
-        throw new AttemptFailure(
-          "model.unusable",
-          `The model gave no usable answer for ${assignment.key} in ${answers.length} tries. ${objection}`,
+      if (last) answer = { text: last.output, quiet: last.tool === NOTHING_TO_REPORT };
+      else
+        guardAgainstLoop(entries, (name) =>
+          tools.some((tool) => tool.name === name && "apply" in tool && tool.before),
         );
-      }
-      transcript.note({ kind: "message", text: `${objection} Answer again, in full.` });
+    } else if (reply && !hasNews(entries)) {
+      const text = textOf(reply.parts).trim();
+      const objection = objectTo
+        ? objectTo(text)
+        : (await isWrittenToolCall(text, toolNames)) && WRITTEN_CALL;
+      if (objection) object(transcript, objection);
+      else if (await followUp?.(text, transcript)) continue;
+      else answer = { text, quiet: false };
     }
-    equipment ??= await equip(run, assignment);
+    if (answer?.quiet || (answer && isLast)) await readMail();
+    if (answer && !hasNews(entries)) return { ...answer, gaps: gapsIn(transcript.conversation()) };
+
+    const { question } = await equipped();
     await readMail();
     await assignment.readMail?.(transcript);
-    await takeModelStep(run, transcript, equipment.question);
+    await takeModelStep(run, transcript, question);
   }
 }
 
 /** Has an agent do its assignment, within its own `max_runtime`, and gives its answer. */
-export async function runAgent(run: Run, assignment: Assignment): Promise<string> {
+export async function runAgent(run: Run, assignment: Assignment): Promise<Answer> {
   const { name, max_runtime } = assignment.agent;
   if (!max_runtime) return converse(run, assignment);
   const parent = run.signal;

@@ -1,9 +1,10 @@
 import type { LanguageModelV4Message, SharedV4ProviderOptions } from "@ai-sdk/provider";
 import { type ReplyPart, type ToolCall, toolCallsOf } from "../agents/models/reply.ts";
 import type { ToolArguments } from "../agents/tools/tool.ts";
-import { cutWithNote } from "../base/text.ts";
+import { excerpt } from "../base/excerpt.ts";
 import { isRecord, nestsDeeperThan } from "../base/tree.ts";
-import type { Entry, EntryOf } from "./entries.ts";
+import type { Entry } from "./entries.ts";
+import { cutMaterial } from "./material.ts";
 
 const DEEPEST_ARGUMENTS = 64;
 /** Mail and arguments say what is to be done, so they are never cut as hard as results. */
@@ -20,7 +21,7 @@ export function parseArguments(text: string): ToolArguments | undefined {
 }
 
 const cutInstruction = (text: string, longest: number) =>
-  cutWithNote(text, Math.max(longest, SHORTEST_INSTRUCTION));
+  excerpt(text, Math.max(longest, SHORTEST_INSTRUCTION));
 
 function toContent(part: ReplyPart, longest: number) {
   const providerOptions = part.metadata as SharedV4ProviderOptions | undefined;
@@ -28,7 +29,7 @@ function toContent(part: ReplyPart, longest: number) {
     // A part with metadata may be signed, and must then go back as it came.
     return {
       type: part.type,
-      text: providerOptions ? part.text : cutWithNote(part.text, longest),
+      text: providerOptions ? part.text : excerpt(part.text, longest),
       providerOptions,
     };
   }
@@ -44,8 +45,11 @@ const fromUser = (text: string): LanguageModelV4Message => ({
   content: [{ type: "text", text }],
 });
 
-function toResult(call: ToolCall, { output, is_error }: EntryOf<"tool_result">, longest: number) {
-  const value = cutWithNote(output, longest) || "(no output)";
+/** For a call of an earlier attempt that failed before it had all its results. */
+const NO_RESULT = { output: "No result was recorded. Check before repeating this call.", is_error: true };
+
+function toResult(call: ToolCall, { output, is_error }: typeof NO_RESULT, longest: number) {
+  const value = excerpt(output, longest) || "(no output)";
   return {
     type: "tool-result" as const,
     toolCallId: call.id,
@@ -54,7 +58,7 @@ function toResult(call: ToolCall, { output, is_error }: EntryOf<"tool_result">, 
   };
 }
 
-/** A transcript as the messages of the next request. Each text but the prompt is cut to `longest`; no turn is left out. */
+/** A transcript as the messages of the next request. Each text but the task is cut to `longest`; no turn is left out. */
 export function toMessages(entries: readonly Entry[], longest = Infinity): LanguageModelV4Message[] {
   const messages: LanguageModelV4Message[] = [];
   let calls: ToolCall[] = [];
@@ -62,7 +66,7 @@ export function toMessages(entries: readonly Entry[], longest = Infinity): Langu
   for (const entry of entries) {
     if (entry.kind === "prompt") {
       if (entry.system) messages.push({ role: "system", content: entry.system });
-      messages.push(fromUser(entry.user));
+      messages.push(fromUser(cutMaterial(entry.user, Math.max(longest, SHORTEST_INSTRUCTION))));
     } else if (entry.kind === "message") {
       messages.push(fromUser(cutInstruction(entry.text, longest)));
     } else if (entry.kind === "reply") {
@@ -70,7 +74,7 @@ export function toMessages(entries: readonly Entry[], longest = Infinity): Langu
       const parts = entry.parts.filter((part) => part.type !== "text" || part.text.trim());
       messages.push({ role: "assistant", content: parts.map((part) => toContent(part, longest)) });
       calls = toolCallsOf(parts);
-      results = [];
+      results = calls.map((call) => toResult(call, NO_RESULT, longest));
       if (calls.length > 0) messages.push({ role: "tool", content: results });
     } else if (entry.kind === "tool_result") {
       // Results are recorded as they finish, but go back in the order of their calls.

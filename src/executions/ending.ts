@@ -3,6 +3,7 @@ import { redact } from "../base/redaction.ts";
 import { shorten } from "../base/text.ts";
 import { closeOpenTasks } from "../tasks/transitions.ts";
 import { recordDecision } from "./approvals/store.ts";
+import { closeOpenCalls } from "./open-calls.ts";
 import { alertWorkers } from "./oversight.ts";
 import { type Execution, provenanceOf, reportExecution } from "./store.ts";
 
@@ -34,6 +35,7 @@ export async function endExecution(tx: Tx, id: string, ending: Ending): Promise<
     reportExecution(tx, execution, "phase.completed", { phase: execution.phase });
   } else {
     await recordDecision(tx, execution, { status: "cancelled", reason: "its run ended" });
+    await closeOpenCalls(tx, id);
     alertWorkers(tx, id);
   }
   reportExecution(tx, execution, ending.status, execution.quiet ? { quiet: true } : {});

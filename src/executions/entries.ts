@@ -4,13 +4,14 @@ import { Reply, Usage } from "../agents/models/reply.ts";
 
 const call = z.int().describe("Which of the latest reply's tool calls, from 0.");
 const tool = z.string();
+const cut = z.array(z.string()).optional().describe("The sections that were too long to be shown whole.");
 
 /** How requests to a model change from one of its faults on. */
 export const Concessions = z.object({
   longest_text: z
     .int()
     .optional()
-    .describe("Tool results and earlier turns are cut to this many characters."),
+    .describe("Tool results, earlier turns and the prompt's material are cut to this many characters."),
   no_schema: z.boolean().optional(),
   no_tools: z.boolean().optional(),
 });
@@ -18,10 +19,11 @@ export type Concessions = z.infer<typeof Concessions>;
 
 /** One line of a transcript. Replaying them is all that resuming takes. */
 export const Entry = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("prompt"), system: z.string(), user: z.string() }),
+  z.object({ kind: z.literal("prompt"), system: z.string(), user: z.string(), cut }),
   z.object({
     kind: z.literal("message"),
     text: z.string(),
+    cut,
     message_id: z.int().optional(),
     task_ids: z.array(z.int()).optional().describe("The tasks whose outcomes it reports."),
   }),
@@ -43,6 +45,8 @@ export const Entry = z.discriminatedUnion("kind", [
     arguments: z.string(),
     output: z.string(),
     is_error: z.boolean(),
+    cut: z.boolean().optional().describe("The output is only a part of what the tool had."),
+    outcome_unknown: z.boolean().optional().describe("It was sent, and may or may not have taken effect."),
     ends_turn: z.boolean().optional(),
   }),
 ]);
@@ -55,3 +59,15 @@ export const ofKind = <Kind extends Entry["kind"]>(entries: readonly Entry[], ki
 /** The entries after the latest reply: its tool calls' records, and faults of the next call. */
 export const sinceLastReply = (entries: readonly Entry[]) =>
   entries.slice(entries.findLastIndex((entry) => entry.kind === "reply") + 1);
+
+/** Whether the agent has been told more since its latest reply, and so must reply again. */
+export const hasNews = (entries: readonly Entry[]) => ofKind(sinceLastReply(entries), "message").length > 0;
+
+/** Of the entries of several attempts, those of the latest that began afresh and of all after it. */
+export const sinceLastPrompt = (entries: readonly Entry[]) =>
+  entries.slice(
+    Math.max(
+      entries.findLastIndex((entry) => entry.kind === "prompt"),
+      0,
+    ),
+  );

@@ -1,7 +1,7 @@
 import { json } from "../base/database.ts";
-import { leadLine } from "../base/text.ts";
 import type { ExecutionKind } from "./advance.ts";
 import { runAgent } from "./agent-loop.ts";
+import { reportOf } from "./gaps.ts";
 import { AttemptFailure } from "./interruptions.ts";
 import { begin } from "./saving.ts";
 
@@ -19,8 +19,8 @@ export const feedbackRuns: ExecutionKind = {
       system: `${spec.prompt}\n\n${INSTRUCTIONS}`.trim(),
       user: input.messages?.[0]?.content ?? "",
     });
-    const body = await runAgent(run, { key: "feedback", agent: { ...spec, name }, prompt });
-    return { changes: { outputs: json({ report: { summary: leadLine(body, 200), body } }) } };
+    const { text, gaps } = await runAgent(run, { key: "feedback", agent: { ...spec, name }, prompt });
+    return { changes: { outputs: json({ report: reportOf(text, [{ name, gaps }], run.execution.locale) }) } };
   },
   aroundEnd: (_tx, _execution, end) => end(),
 };

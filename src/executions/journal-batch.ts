@@ -5,10 +5,7 @@ import { DatabaseUnavailable, type Db, json } from "../base/database.ts";
 import type { Entry } from "./entries.ts";
 import type { Execution } from "./store.ts";
 
-export type Totals = Pick<
-  Execution,
-  "status" | "quiet" | "mail" | "input_tokens" | "output_tokens" | "usd" | "steps"
->;
+export type Totals = Pick<Execution, "status" | "mail" | "input_tokens" | "output_tokens" | "usd" | "steps">;
 
 /** One step of a run whose own job holds its execution. */
 export interface Step {
@@ -49,7 +46,7 @@ async function recordTogether(db: Db, steps: Step[]): Promise<(Totals | undefine
           resumes = case when given.steps > 0 then 0 else resumes end, reserved_steps = 0
       from given
       where run.id = any(array(select id from free)) and run.id = given.id and run.job_id = given.job_id and run.attempt = given.attempt
-      returning run.id, status, quiet, mail, input_tokens, output_tokens, run.usd, run.steps
+      returning run.id, status, mail, input_tokens, output_tokens, run.usd, run.steps
     ), written as (
       insert into transcript_entries (execution_id, transcript, position, task_id, agent, entry, created_at)
       select id, transcript, position + number - 1, task_id, agent, entry, at

@@ -37,7 +37,7 @@ export function openMailbox(run: Run, transcript: Transcript, agent: string): ()
   return async () => {
     const { mail } = run.execution;
     if (mail === counted) return;
-    const seen = ofKind(transcript.entries, "message").flatMap(({ message_id }) => message_id ?? []);
+    const seen = ofKind(transcript.conversation(), "message").flatMap(({ message_id }) => message_id ?? []);
     const taken = await save(run, {}, async (tx) => {
       const messages = await mailFor(tx, run, agent, seen).execute();
       if (messages.length === 0) return 0;

@@ -2,7 +2,7 @@ import { callModel, type ModelRequest } from "../agents/models/call.ts";
 import { modelChain, type NamedModel } from "../agents/models/choice.ts";
 import { greatestCost } from "../agents/models/cost.ts";
 import { type FaultKind, ModelFault } from "../agents/models/faults.ts";
-import { type Reply, textOf, toolCallsOf } from "../agents/models/reply.ts";
+import { type Reply, textOf, toolCallsOf, type Usage } from "../agents/models/reply.ts";
 import { later, sleepUntil } from "../base/clock.ts";
 import { toMessages } from "./conversation.ts";
 import { type Entry, type EntryOf, ofKind, sinceLastReply } from "./entries.ts";
@@ -37,7 +37,7 @@ function chooseModel(run: Run, wanted: string | undefined, entries: readonly Ent
   throw failure ?? new AttemptFailure("model.missing", missing, false);
 }
 
-// A fresh attempt would do all its calls again, only to overflow again.
+// Another attempt would only overflow again.
 const failureFrom = ({ fault, message }: EntryOf<"fault">) =>
   new AttemptFailure(`model.${fault}`, message, OF_THE_REQUEST.includes(fault) && fault !== "context");
 
@@ -57,23 +57,41 @@ function faultIn(reply: Reply, model: NamedModel): ModelFault | undefined {
   return new ModelFault(model, "empty", reply.finish === "length" ? "it reached max_tokens first" : "");
 }
 
+/** A call that a cancel or a time limit ended has no entry, and may have no lease, but it is billed. */
+async function chargeAbandoned({ db, execution }: Run, usage: Usage): Promise<void> {
+  await db
+    .updateTable("executions")
+    .set((eb) => ({
+      input_tokens: eb("input_tokens", "+", usage.input_tokens),
+      output_tokens: eb("output_tokens", "+", usage.output_tokens),
+      usd: eb("usd", "+", usage.usd),
+    }))
+    .where("id", "=", execution.id)
+    .execute();
+}
+
 /** Makes one model call and records its reply or its fault. Throws once no model is left to ask. */
 export async function takeModelStep(run: Run, transcript: Transcript, question: Question): Promise<void> {
   const { entries } = transcript;
   const { model: wanted, responseFormat, tools, toolsAreOptional, ...options } = question;
   const model = chooseModel(run, wanted, entries);
   await waitOutFault(run, entries);
-  const { longest_text, no_schema, no_tools } = concessionsTo(model, entries);
+  const conversation = transcript.conversation();
+  const { longest_text, no_schema, no_tools } = concessionsTo(model, conversation);
   const request: ModelRequest = {
     ...options,
-    prompt: toMessages(entries, longest_text),
+    prompt: toMessages(conversation, longest_text),
     responseFormat: no_schema ? undefined : responseFormat,
     tools: no_tools ? undefined : tools,
   };
-  await admitCalls(run, 1, () => greatestCost(model, request, ofKind(entries, "reply").at(-1)?.usage));
+  await admitCalls(run, 1, () => greatestCost(model, request, ofKind(conversation, "reply").at(-1)?.usage));
 
   let reply: Reply | undefined;
   let fault: ModelFault | undefined;
+  let cutOff: Usage | undefined;
+  const onCutOff = (usage: Usage) => {
+    cutOff = usage;
+  };
   const { key, taskId: task_id, agent } = transcript.name;
   const call = `${key}:${entries.length}:${run.lease.attempt}`;
   const voice = run.live.speak({
@@ -85,17 +103,24 @@ export async function takeModelStep(run: Run, transcript: Transcript, question: 
     agent,
   });
   try {
-    reply = await callModel({ clock: run.clock, signal: run.signal, onDelta: voice.say }, model, request);
+    reply = await callModel(
+      { clock: run.clock, signal: run.signal, onDelta: voice.say, onCutOff },
+      model,
+      request,
+    );
     fault = faultIn(reply, model);
   } catch (error) {
-    if (!(error instanceof ModelFault)) throw error;
+    if (!(error instanceof ModelFault)) {
+      if (cutOff) await chargeAbandoned(run, cutOff);
+      throw error;
+    }
     fault = error;
   } finally {
     voice.end();
   }
 
   if (fault) {
-    const remedy = remedyFor({ fault, model, request, toolsAreOptional, entries });
+    const remedy = remedyFor({ fault, model, request, toolsAreOptional, entries, conversation });
     const retry_at = remedy && later(run.clock.now(), Math.ceil(remedy.afterMs)).toISOString();
     const { kind, message } = fault;
     await transcript.record([
@@ -106,7 +131,7 @@ export async function takeModelStep(run: Run, transcript: Transcript, question: 
         message,
         retry_at,
         concessions: remedy?.concessions,
-        usage: reply?.usage,
+        usage: reply?.usage ?? cutOff,
       },
     ]);
   } else if (reply) {

@@ -24,6 +24,7 @@ export interface FailedCall {
   request: ModelRequest;
   toolsAreOptional: boolean;
   entries: readonly Entry[];
+  conversation: readonly Entry[];
 }
 
 const faultsOf = (entries: readonly Entry[], model: NamedModel) =>
@@ -34,9 +35,9 @@ export const concessionsTo = (model: NamedModel, entries: readonly Entry[]): Con
   Object.assign({}, ...faultsOf(entries, model).map(({ concessions }) => concessions));
 
 /** The mildest cut that makes the request much smaller, else the hardest if it makes it smaller at all. */
-function shrink({ request, entries }: FailedCall): Remedy | undefined {
+function shrink({ request, conversation }: FailedCall): Remedy | undefined {
   const failed = JSON.stringify(request.prompt).length;
-  const sizeAt = (cut: number) => JSON.stringify(toMessages(entries, cut)).length;
+  const sizeAt = (cut: number) => JSON.stringify(toMessages(conversation, cut)).length;
   let cut = failed;
   while (cut > SHORTEST_CUT && sizeAt(cut) > failed * SHRINK_TO)
     cut = Math.max(Math.floor(cut * 0.75), SHORTEST_CUT);

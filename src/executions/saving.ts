@@ -73,7 +73,7 @@ export function save<T = void>(
  */
 export function saveWithNext(
   run: Run,
-  changes: Partial<Pick<Execution, "phase" | "quiet">>,
+  changes: Partial<Pick<Execution, "phase">>,
   store: Write["store"],
 ): void {
   run.execution = { ...run.execution, ...changes };

@@ -19,7 +19,7 @@ export type TriggerType = z.infer<typeof TriggerType>;
 export const Phase = z.enum(["inspiration", "goals", "tasks", "run", "delivery", "learning"]);
 export type Phase = z.infer<typeof Phase>;
 
-/** A dry run calls nothing. A preview calls models and tools, but remembers and sends nothing. */
+/** A dry run calls nothing. A preview calls models and tools that only read, and remembers and sends nothing. */
 export const ExecutionMode = z.enum(["standard", "dryrun", "preview"]);
 export type ExecutionMode = z.infer<typeof ExecutionMode>;
 
@@ -65,6 +65,7 @@ export type Attachment = z.infer<typeof Attachment>;
 export const Report = z.object({
   summary: z.string(),
   body: z.string(),
+  incomplete: z.boolean().optional().describe("A task failed, or some text was cut. The body says which."),
   attachments: z.array(Attachment).optional(),
 });
 export type Report = z.infer<typeof Report>;

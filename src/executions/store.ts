@@ -53,6 +53,8 @@ interface ExecutionTable extends LeaseColumns {
   subscription_id: string | null;
   catalog_id: number | null;
   trigger_type: TriggerType;
+  /** Runs with the same one may be told of each other. With none, a run's result is for it alone. */
+  audience: string | null;
   mode: ExecutionMode;
   status: ExecutionStatus;
   /** Pending for want of a free slot. */

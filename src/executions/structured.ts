@@ -60,5 +60,5 @@ export async function askForJson<Schema extends z.ZodObject>(
       return error && `The answer does not fit the schema. ${describeFaults(faultsOf(error))}`;
     },
   });
-  return schema.parse(read(answer));
+  return schema.parse(read(answer.text));
 }

@@ -1,19 +1,24 @@
+import { stripVTControlCharacters } from "node:util";
 import {
+  NoAnswer,
   type OutsideTool,
   type ToolArguments,
   type ToolDescription,
+  type ToolOutput,
   wireName,
 } from "../agents/tools/tool.ts";
 import { withDeadline } from "../base/clock.ts";
 import type { Tx } from "../base/core.ts";
 import { toMs } from "../base/duration.ts";
 import { describeError, Problem } from "../base/errors.ts";
+import { excerpt } from "../base/excerpt.ts";
 import { redact } from "../base/redaction.ts";
-import { cutWithNote, shorten } from "../base/text.ts";
+import { shorten } from "../base/text.ts";
 import { whyNotApproved } from "./approvals/gate.ts";
 import { parseArguments } from "./conversation.ts";
 import { type EntryOf, ofKind, sinceLastReply } from "./entries.ts";
 import { Waiting } from "./interruptions.ts";
+import { inDoubt, WORK_STOPPED } from "./open-calls.ts";
 import { admitCalls } from "./reservations.ts";
 import type { Run } from "./run.ts";
 import { save } from "./saving.ts";
@@ -47,15 +52,16 @@ type Identity = Pick<Result, "call" | "tool" | "arguments">;
 
 const MOST_AT_ONCE = 16;
 
-const OUTCOME_UNKNOWN =
-  "The server stopped while this call was under way, so its outcome is unknown: it may or may not have taken effect. It was not sent again. Check before repeating it.";
+const SERVER_STOPPED = "The server stopped while this call was under way. It was not sent again.";
+
+const NOT_IN_PREVIEW =
+  "This call would have been made, but a preview changes nothing. Go on as if it had worked, and say that it was not made.";
 
 /** A person approves one call, so even a harmless tool is then not called twice. */
 const isRepeatable = (tool: OutsideTool) => (tool.readOnly || tool.idempotent) && !tool.needsApproval;
 
-function callWithDeadline(run: Run, tool: OutsideTool, args: ToolArguments): Promise<string> {
-  const doubt = isRepeatable(tool) ? "" : " Its outcome is unknown: check before repeating it.";
-  const reason = () => new Error(`${tool.name} timed out after ${tool.timeout}.${doubt}`);
+function callWithDeadline(run: Run, tool: OutsideTool, args: ToolArguments): Promise<ToolOutput> {
+  const reason = () => new NoAnswer(`${tool.name} timed out after ${tool.timeout}.`);
   return withDeadline(run.clock, { ms: toMs(tool.timeout), reason, parent: run.signal }, ({ signal }) =>
     tool.call(args, signal),
   );
@@ -89,18 +95,19 @@ async function runCall(
 ) {
   const tool = toolNamed(tools, request);
   const identity: Identity = { call, tool: tool?.name ?? request.name, arguments: request.arguments };
-  const result = (output: string, is_error: boolean): Result => ({
-    kind: "tool_result",
-    ...identity,
-    output: cutWithNote(redact(output), longestResult),
-    is_error,
-  });
-  const refuse = (why: string) => transcript.record([result(why, true)]);
+  function result({ text, partial }: ToolOutput, is_error = false): Result {
+    const output = redact(stripVTControlCharacters(text));
+    const cut = partial || output.length > longestResult || undefined;
+    return { kind: "tool_result", ...identity, output: excerpt(output, longestResult), is_error, cut };
+  }
+  const refuse = (text: string) => transcript.record([result({ text }, true)]);
+  const leaveInDoubt = (why: string) =>
+    transcript.record([{ ...result({ text: inDoubt(why) }, true), outcome_unknown: true }]);
 
   const cutOff = ofKind(sinceLastReply(transcript.entries), "tool_started").some(
     (each) => each.call === call,
   );
-  if (cutOff) return refuse(OUTCOME_UNKNOWN);
+  if (cutOff) return leaveInDoubt(SERVER_STOPPED);
   if (!tool) {
     const offered =
       offeredBy(role, tools)
@@ -126,26 +133,30 @@ async function runCall(
   const place = { key: `${key}:${ofKind(transcript.entries, "reply").length}:${call}`, taskId };
   if ("apply" in tool) {
     return save(run, {}, async (tx) => {
-      const done = { ...result(await tool.apply(tx, args, place), false), ends_turn: tool.endsTurn };
+      const done = { ...result({ text: await tool.apply(tx, args, place) }), ends_turn: tool.endsTurn };
       await transcript.record([done], tx);
     }).catch((error: unknown) => (error instanceof Problem ? refuse(error.message) : Promise.reject(error)));
   }
 
+  if (run.execution.mode === "preview" && !tool.readOnly && !tool.needsApproval)
+    return transcript.record([result({ text: NOT_IN_PREVIEW })]);
   const refusal =
-    tool.needsApproval && (await whyNotApproved(run, transcript, { call: place.key, tool: tool.name, args }));
+    tool.needsApproval && (await whyNotApproved(run, transcript, tool, { call: place.key, args }));
   if (refusal) return refuse(refusal);
 
   // This mark is what tells a resumed run "cut off" from "never begun". It also passes the fence,
   // so a worker that has been replaced starts no side effect.
   if (!isRepeatable(tool)) await transcript.record([{ kind: "tool_started", ...identity }]);
-  const outcome = await callWithDeadline(run, tool, args).then(
-    (output) => result(output, false),
-    (error: unknown) => {
-      run.signal.throwIfAborted();
-      return result(describeError(error), true);
-    },
-  );
-  await transcript.record([outcome]);
+  let output: ToolOutput;
+  try {
+    output = await callWithDeadline(run, tool, args);
+  } catch (error) {
+    const isOpenEnded = !isRepeatable(tool) && (error instanceof NoAnswer || run.signal.aborted);
+    if (isOpenEnded) await leaveInDoubt(error instanceof NoAnswer ? error.message : WORK_STOPPED);
+    run.signal.throwIfAborted();
+    return isOpenEnded ? undefined : refuse(describeError(error));
+  }
+  await transcript.record([result(output)]);
 }
 
 /** Of the reasons why calls stopped, the one to act on. Approvals come last, and are asked for together. */

@@ -2,7 +2,7 @@ import { type Generated, sql } from "kysely";
 import { type Core, signalAfterCommit, type Tx } from "../base/core.ts";
 import { type Json, json } from "../base/database.ts";
 import { LeaseLost } from "../base/leases.ts";
-import type { Entry } from "./entries.ts";
+import { type Entry, sinceLastPrompt } from "./entries.ts";
 import { recordWithOthers, type Totals } from "./journal-batch.ts";
 import type { Run } from "./run.ts";
 import { tallyEntry } from "./tally.ts";
@@ -33,6 +33,8 @@ export interface TranscriptName {
 export interface Transcript {
   readonly name: TranscriptName;
   readonly entries: readonly Entry[];
+  /** All that the model is shown: the entries, after those of the attempts that this one goes on from. */
+  conversation(): readonly Entry[];
   /** Adds an entry that is stored with the next one recorded. Only for what can be made again. */
   note(entry: Entry): void;
   /** Stores entries and charges their cost, if this worker still owns the run. */
@@ -88,14 +90,14 @@ async function recordAlone(run: Run, within: Core, name: TranscriptName, from: n
           usd = usd + ${usd}, steps = steps + ${steps}, ran_ms = greatest(ran_ms, ${run.ranMs()}),
           resumes = case when ${steps > 0} then 0 else resumes end, reserved_steps = 0
       where ${fence.owned}
-      returning id, status, quiet, mail, input_tokens, output_tokens, usd, steps
+      returning id, status, mail, input_tokens, output_tokens, usd, steps
     ), written as (
       insert into transcript_entries (execution_id, transcript, position, task_id, agent, entry, created_at)
       select owned.id, ${name.key}, ${from} + number - 1, ${name.taskId ?? null}, ${name.agent ?? null},
              entry, ${run.clock.now()}
       from owned, jsonb_array_elements(${json(entries)}) with ordinality as added (entry, number)
     )
-    select status, quiet, mail, input_tokens, output_tokens, usd, steps from owned`.execute(within.db);
+    select status, mail, input_tokens, output_tokens, usd, steps from owned`.execute(within.db);
   return rows[0];
 }
 
@@ -121,20 +123,30 @@ async function append(run: Run, within: Core, name: TranscriptName, position: nu
   entries.forEach(tallyEntry);
 }
 
-export async function openTranscript(run: Run, name: TranscriptName): Promise<Transcript> {
-  const rows = await run.db
+/** The entries of these transcripts, in the order recorded. */
+export const readEntries = (run: Run, keys: readonly string[]) =>
+  run.db
     .selectFrom("transcript_entries")
     .select(["position", "entry"])
     .where("execution_id", "=", run.execution.id)
-    .where("transcript", "=", name.key)
+    .where((eb) => eb("transcript", "=", eb.fn.any(eb.val([...keys]))))
+    .orderBy((eb) => eb.fn("array_position", [sql`${keys}::text[]`, "transcript"]))
     .orderBy("position")
     .execute();
+
+export async function openTranscript(
+  run: Run,
+  name: TranscriptName,
+  earlier: readonly Entry[] = [],
+): Promise<Transcript> {
+  const rows = await readEntries(run, [name.key]);
   const entries = rows.map((row) => row.entry);
   const noted: Entry[] = [];
   let next = (rows.at(-1)?.position ?? -1) + 1;
   return {
     name,
     entries,
+    conversation: () => (earlier.length > 0 ? sinceLastPrompt([...earlier, ...entries]) : entries),
     note(entry) {
       entries.push(entry);
       noted.push(entry);

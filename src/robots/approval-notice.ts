@@ -1,5 +1,5 @@
+import { excerpt } from "../base/excerpt.ts";
 import { paragraphs } from "../base/prose.ts";
-import { cutWithNote } from "../base/text.ts";
 import type { Approval } from "../executions/approvals/store.ts";
 import type { Locale } from "../executions/schema.ts";
 
@@ -8,7 +8,7 @@ const ARGUMENTS_CHARS = 4000;
 /** The request as people read it. What to do comes before the findings, which a model wrote. */
 export function approvalNotice(robot: string, approval: Approval, locale: Locale): string {
   const { id, tool, findings, expires_at } = approval;
-  const args = cutWithNote(approval.arguments, ARGUMENTS_CHARS);
+  const args = excerpt(approval.arguments, ARGUMENTS_CHARS);
   const deadline = `${expires_at.toISOString().slice(0, 16).replace("T", " ")} UTC`;
   return {
     en: paragraphs(

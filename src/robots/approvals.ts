@@ -1,6 +1,8 @@
+import { sql } from "kysely";
 import type { Actor } from "../access/actor.ts";
+import { nameOf, requireAdmin } from "../access/actor.ts";
 import { type Core, type Tx, transact } from "../base/core.ts";
-import { conflict, notFound } from "../base/errors.ts";
+import { conflict, forbidden, notFound } from "../base/errors.ts";
 import type { PageQuery } from "../base/page.ts";
 import { readPage } from "../base/paging.ts";
 import type { ApprovalStatus } from "../executions/approvals/schema.ts";
@@ -10,6 +12,7 @@ import { wakeBegunTasks } from "../executions/delegation/hand-over.ts";
 import { openQuestion } from "../executions/questions.ts";
 import { type Locked, letContinue, lockExecutionFor } from "./control.ts";
 import { seenBy } from "./personal.ts";
+import type { RobotFields } from "./schema.ts";
 import { lockRobot } from "./store.ts";
 
 const TIMED_OUT: Decision = { status: "denied", reason: "nobody decided in time" };
@@ -35,7 +38,12 @@ export function listApprovals(
   actor: Actor,
   filter: PageQuery & { status?: ApprovalStatus; execution_id?: string },
 ) {
-  let query = approvalsSeenBy(core, actor).orderBy("requested_at", "desc").orderBy("approvals.id");
+  // A call's key ends in its place in the reply, so the calls of one reply keep their order.
+  let query = approvalsSeenBy(core, actor)
+    .orderBy("requested_at", "desc")
+    .orderBy("execution_id", "desc")
+    .orderBy(sql`length(call)`, "desc")
+    .orderBy("call", "desc");
   if (filter.status) query = query.where("approvals.status", "=", filter.status);
   if (filter.execution_id) query = query.where("execution_id", "=", filter.execution_id);
   return readPage(query, filter);
@@ -78,12 +86,35 @@ export async function decideLocked(tx: Tx, locked: Locked, id: string, decision:
   return read();
 }
 
+/** The gate is the tool's: whoever owns the robot may refuse a call, but not let it through. */
+async function lockRunFor(
+  tx: Tx,
+  actor: Actor,
+  approval: RobotApproval,
+  { status }: Decision,
+): Promise<Locked> {
+  const { approvers, tool, execution_id } = approval;
+  if (actor.role === "admin" || approvers.includes(await nameOf(tx, actor))) return lockRunOf(tx, approval);
+  if (status !== "approved") return lockExecutionFor(tx, actor, { exec_id: execution_id });
+  throw forbidden({
+    code: "not_an_approver",
+    message: `Only an admin${approvers.map((name) => ` or ${name}`).join("")} may approve a call to ${tool}.`,
+    fix: "Ask one of them, or have your name added to the tool's approvers in the config file.",
+  });
+}
+
 export const decideApproval = (core: Core, actor: Actor, id: string, decision: Decision) =>
   transact(core, async (tx) => {
-    const { execution_id } = await getApproval(tx, actor, id);
-    const locked = await lockExecutionFor(tx, actor, { exec_id: execution_id });
+    const locked = await lockRunFor(tx, actor, await getApproval(tx, actor, id), decision);
     return decideLocked(tx, locked, id, { ...decision, decided_by: actor.userId });
   });
+
+/** Whoever is in `approvals.by` can pass any tool's gate from a chat, so a member may add nobody. */
+export function requireMayNameApprovers(actor: Actor, wanted: RobotFields, before?: RobotFields): void {
+  const listed = (fields?: RobotFields) => fields?.robot_config?.approvals?.by ?? [];
+  if (listed(wanted).some((id) => !listed(before).includes(id)))
+    requireAdmin(actor, "add someone to robot_config.approvals.by");
+}
 
 export const openApprovals = (core: Core) =>
   approvalsOf(core).where("approvals.status", "=", "pending").orderBy("expires_at");

@@ -4,7 +4,7 @@ import type { AgentSpec, Definitions } from "../agents/schema.ts";
 import { type Fault, own, type Path } from "../base/tree.ts";
 import { checkDestination } from "../delivery/declarations.ts";
 import type { Channel } from "../delivery/platforms/index.ts";
-import { defaultTaskKey, mcpTarget, type TaskSpec } from "../tasks/schema.ts";
+import { defaultTaskKey, isForAgents, mcpTarget, type TaskSpec } from "../tasks/schema.ts";
 import { agentsOf, OWN_ASSISTANT, usesOwnModel, usesTeams } from "./needs.ts";
 import { checkPersonal } from "./personal.ts";
 import type { RobotSpec } from "./schema.ts";
@@ -51,6 +51,11 @@ function checkTask(task: TaskSpec, around: Surroundings, path: Path): Fault[] {
       [...path, "description"],
       "A task needs a description or messages.",
     ),
+    ...faultIf(
+      task.stop_if_quiet && !isForAgents(task),
+      [...path, "stop_if_quiet"],
+      "Only agents and teams can be quiet. For a process or MCP task, write skip_if_unchanged: true.",
+    ),
     ...faultIf(!executor_id && !task.mcp_server, at, "Name who does this task."),
   ];
   if (executor_type === "process")
@@ -76,7 +81,7 @@ function checkTask(task: TaskSpec, around: Surroundings, path: Path): Fault[] {
     ...faultIf(
       task.skip_if_unchanged,
       [...path, "skip_if_unchanged"],
-      "This works only on a process or MCP task. An agent can call nothing_to_report.",
+      "This works only on a process or MCP task. For an agent, write stop_if_quiet: true.",
     ),
   ];
 }
@@ -96,7 +101,7 @@ function checkPlan(plan: TaskSpec[], around: Surroundings, path: Path): Fault[] 
 function checkModels(spec: RobotSpec, { definitions, agents, staff }: Surroundings): Fault[] {
   const names = Object.keys(definitions.models);
   const unknown = unknownName("model", spec.language_model, names, ["language_model"]);
-  // With no model at all the robot dry-runs, which spends nothing.
+  // With no model at all its runs fail or only pretend, which spends nothing.
   if (unknown.length > 0 || names.length === 0) return unknown;
   const wanted = [
     ...[...agentsOf(spec), ...(usesTeams(spec) ? staff : [])].map((name) => own(agents, name)?.model),

@@ -1,9 +1,13 @@
+import type { RawBuilder } from "kysely";
 import { type Generated, sql } from "kysely";
 import { later } from "../base/clock.ts";
 import type { Core, Tx } from "../base/core.ts";
 import { toMs } from "../base/duration.ts";
+import { valueAt } from "../base/tree.ts";
+import type { ExecutionInput, TriggerType } from "../executions/schema.ts";
 import type { Execution } from "../executions/store.ts";
-import type { Memory, MemoryType, RobotConfig } from "./schema.ts";
+import { digestOf } from "./event-match.ts";
+import type { History, Memory, MemoryType, RobotConfig } from "./schema.ts";
 import type { Robot } from "./store.ts";
 
 declare module "../base/database.ts" {
@@ -13,6 +17,7 @@ declare module "../base/database.ts" {
       robot_id: number;
       subscription_id: string | null;
       execution_id: string;
+      audience: string | null;
       type: MemoryType;
       content: string;
       tags: string[];
@@ -31,18 +36,52 @@ const keptSince = (now: Date, { keep }: Learn) => (keep ? later(now, -keep * toM
 const samePast = ({ robot_id, subscription_id, settings }: Execution) =>
   sql<boolean>`robot_id = ${robot_id ?? settings.memory_of ?? null} and coalesce(subscription_id, '') = ${subscription_id ?? ""}`;
 
-/** The robot's latest real, completed runs, newest first: `most` that reported, and the last that was quiet. */
-export function pastRuns(core: Core, execution: Execution, most: number) {
-  const latest = (quiet: boolean, limit: number) => sql`(
-    select id, created_at, started_at, quiet, left(outputs->'report'->>'body', 100000) as body from executions
-    where ${samePast(execution)} and quiet = ${sql.lit(quiet)} and status = 'completed' and mode = 'standard'
-      and settings->'reply_to' is null -- An answer in one chat is not what the subscribers last heard.
-    order by created_at desc, id desc limit ${sql.lit(limit)})`;
-  type PastRun = Pick<Execution, "id" | "started_at" | "quiet"> & { body: string };
-  return sql<PastRun>`${latest(false, most)} union all ${latest(true, 1)} order by created_at desc, id desc`
-    .execute(core.db)
-    .then(({ rows }) => rows);
+/** All of a robot's readers get what its clock runs report. */
+const EVERYONE = "clock";
+
+/** Whose result a run makes: everyone's, that of those whose events agree with its own, or only its asker's. */
+export function audienceOf(history: History, trigger: TriggerType, { data }: ExecutionInput): string | null {
+  if (trigger === "clock") return EVERYONE;
+  if (trigger !== "event" || typeof history === "string") return null;
+  const values = history.by.map((field) => valueAt(data, field) ?? "");
+  // Two events that lack a field do not agree in it.
+  return values.includes("") ? null : digestOf(history.by, values);
 }
+
+/** Conditions on the runs and notes that a run may be told of, one for each audience. */
+function inSightOf({ audience, settings }: Execution): RawBuilder<boolean>[] {
+  const history = settings.robot?.robot_config.history ?? "clock";
+  if (history === "all") return [sql`true`];
+  const audiences = history === "none" ? [] : [...new Set([EVERYONE, audience ?? EVERYONE])];
+  return audiences.map((each) => sql`audience = ${each}`);
+}
+
+type PastRun = Pick<Execution, "id" | "started_at" | "quiet"> & { body: string | null };
+
+/** The latest real, completed runs that meet any condition, newest first. Each is asked apart, to use an index. */
+async function latestRuns(
+  core: Core,
+  execution: Execution,
+  conditions: RawBuilder<boolean>[],
+  limit: number,
+) {
+  const latest = (condition: RawBuilder<boolean>, quiet: boolean) => sql`(
+    select id, created_at, started_at, quiet, outputs->'report'->>'body' as body from executions
+    where ${samePast(execution)} and ${condition} and quiet = ${sql.lit(quiet)} and status = 'completed' and mode = 'standard'
+    order by created_at desc, id desc limit ${sql.lit(quiet ? 1 : limit)})`;
+  const each = conditions.flatMap((condition) => [latest(condition, false), latest(condition, true)]);
+  if (each.length === 0) return [];
+  const query = sql<PastRun>`${sql.join(each, sql` union all `)} order by created_at desc, id desc`;
+  return (await query.execute(core.db)).rows;
+}
+
+/** The runs that this one may be told of: at least `limit` that reported, and the last that was quiet. */
+export const pastRuns = (core: Core, execution: Execution, limit: number) =>
+  latestRuns(core, execution, inSightOf(execution), limit);
+
+/** The run from which the subscribers last heard, or had no need to. An answer in one chat is not that. */
+export const lastSharedRun = async (core: Core, execution: Execution) =>
+  (await latestRuns(core, execution, [sql`settings->'reply_to' is null`], 1))[0];
 
 /** Newest first. */
 export const recall = (core: Core, execution: Execution, learn: Learn) =>
@@ -50,6 +89,7 @@ export const recall = (core: Core, execution: Execution, learn: Learn) =>
     .selectFrom("memories")
     .select(["type", "content", "created_at"])
     .where(samePast(execution))
+    .where((eb) => eb.or(inSightOf(execution)))
     .where("created_at", ">=", keptSince(core.clock.now(), learn))
     .orderBy("id", "desc")
     .limit(MOST_RECALLED)
@@ -62,9 +102,9 @@ export async function remember(
   learn: Learn,
   memories: Memory[],
 ): Promise<void> {
-  const { robot_id, subscription_id, id } = execution;
+  const { robot_id, subscription_id, audience, id } = execution;
   if (robot_id === null) return;
-  const repeated = sql<boolean>`content = any(${memories.map(({ content }) => content)})`;
+  const repeated = sql<boolean>`(audience is not distinct from ${audience} and content = any(${memories.map(({ content }) => content)}))`;
   await tx.db
     .deleteFrom("memories")
     .where(samePast(execution))
@@ -79,6 +119,7 @@ export async function remember(
         robot_id,
         subscription_id,
         execution_id: id,
+        audience,
         created_at: tx.now,
       })),
     )

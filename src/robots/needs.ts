@@ -1,12 +1,13 @@
+import type { Catalog } from "../agents/catalog.ts";
 import { isForAgents, needsValidation } from "../tasks/schema.ts";
 import type { RobotSpec } from "./schema.ts";
 
 /** The executor id by which a robot does a task itself, unless an agent has taken the name. */
 export const OWN_ASSISTANT = "assistant";
 
-/** The agents that its plans may use. */
+/** The agents that its plans may use. The one for the `run` phase comes first, and so gets added tasks. */
 const plannableAgents = ({ agents = [], robot_config }: RobotSpec) => [
-  ...new Set([...agents, ...robot_config.resources.agents]),
+  ...new Set([robot_config.resources.phases.run || [], agents, robot_config.resources.agents].flat()),
 ];
 
 /** Who may be given a new task: those agents, else the ones in its fixed plan, else the robot itself. */
@@ -41,8 +42,11 @@ export function usesOwnModel({ robot_config: { plan, learn } }: RobotSpec): bool
   return plan.length > 1 && plan.some(isForAgents);
 }
 
-export const needsModel = (spec: RobotSpec) =>
+const needsModel = (spec: RobotSpec) =>
   usesOwnModel(spec) || (spec.robot_config.plan ?? []).some(isForAgents);
+
+export const lacksModel = (spec: RobotSpec, { models }: Catalog) =>
+  Object.keys(models).length === 0 && needsModel(spec);
 
 /** The teams, or the topologies, that its plans may use. */
 export const plannable = ({ robot_config }: RobotSpec, key: "teams" | "topologies") =>

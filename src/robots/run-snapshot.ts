@@ -5,7 +5,8 @@ import { toMs } from "../base/duration.ts";
 import { leadLine, oneLine, shorten } from "../base/text.ts";
 import { type ExecutionInput, type Phase, type TriggerType, toLocale } from "../executions/schema.ts";
 import type { NewExecution } from "../executions/store.ts";
-import { needsModel } from "./needs.ts";
+import { audienceOf } from "./memory.ts";
+import { lacksModel } from "./needs.ts";
 import { inZoneOf } from "./personal.ts";
 import type { RunRequest } from "./run-request.ts";
 import type { RobotSpec } from "./schema.ts";
@@ -35,16 +36,18 @@ export function describeRun(
     subscription,
     replyTo,
   }: RunRequest,
-  around: { catalog: Catalog; agents: Record<string, AgentSpec> },
+  around: { catalog: Catalog; agents: Record<string, AgentSpec>; hasReaders?: boolean },
 ) {
   const { executor, clock, budget, quota, approvals, default_locale } = spec.robot_config;
   const limit = (trigger === "clock" && clock?.timeout) || executor.max_duration;
-  const lacksModel = needsModel(spec) && Object.keys(around.catalog.models).length === 0;
+  // With no model it can only pretend, which must never stand in for a result that someone expects.
+  const pretends = lacksModel(spec, around.catalog) && !around.hasReaders && !replyTo && !subscription;
   return {
     kind: "robot",
     catalog_id: around.catalog.id,
     trigger_type: trigger,
-    mode: lacksModel ? "dryrun" : mode,
+    audience: audienceOf(spec.robot_config.history, trigger, input),
+    mode: pretends ? "dryrun" : mode,
     status: "pending",
     priority: quota.priority,
     phase: firstPhase(spec, trigger, input),

@@ -33,6 +33,16 @@ export const RequestedMode = z.enum(["standard", "dryrun"], {
     input === "sandbox" ? "executor mode sandbox is not supported; use standard or dryrun" : undefined,
 });
 
+export const History = z
+  .union([z.enum(["clock", "all", "none"]), z.object({ by: z.array(Line.min(1)).min(1).max(20) })], {
+    error:
+      "Give clock, all, none, or {by: [FIELD]} with the event's fields that tell one customer from another.",
+  })
+  .describe(
+    "Whose earlier reports and notes a run is told. `by` adds runs whose events agree in these fields.",
+  );
+export type History = z.infer<typeof History>;
+
 export const RobotConfig = z.object({
   identity: z.object({ role: Line.optional(), duties: Lines.optional(), rules: Lines.optional() }).optional(),
   triggers: z
@@ -99,6 +109,7 @@ export const RobotConfig = z.object({
       keep: z.int().min(0).max(36_500).default(0).describe("In days; 0 is for ever."),
     })
     .prefault({}),
+  history: History.default("clock"),
   default_locale: z.string().max(35).default("en"),
   i18n: z.object({ en: Translation.optional(), zh: Translation.optional() }).optional(),
   plan: z

@@ -32,15 +32,18 @@ const isPast = ({ phase }: Execution, other: Phase) =>
 
 const pendingIn = (plan: Task[]) => plan.filter(({ status }) => status === "pending");
 
+function requireNoResult({ id, outputs }: Execution): void {
+  if (!outputs.report) return;
+  throw conflict({
+    code: "too_late",
+    message: `Execution ${id} has its result already.`,
+    fix: "Trigger a new run instead.",
+  });
+}
+
 /** Has the worker start again from the rows at its next write, in `phase` if that is given. */
 async function revise(tx: Tx, execution: Execution, phase = execution.phase, more: ExecutionOutputs = {}) {
-  if (execution.outputs.report || execution.quiet) {
-    throw conflict({
-      code: "too_late",
-      message: `Execution ${execution.id} has its result already.`,
-      fix: "Trigger a new run instead.",
-    });
-  }
+  requireNoResult(execution);
   if (!execution.started_at) await layFixedPlan(tx, execution);
   const round = (execution.outputs.round ?? 0) + Number(isPast(execution, phase) || "goals" in more);
   await tx.db
@@ -67,6 +70,7 @@ async function pendingTask(tx: Tx, { execution, task_id }: Steer): Promise<Task>
 }
 
 async function instruct(tx: Tx, { execution, actor, text }: Steer): Promise<void> {
+  requireNoResult(execution);
   const { id: execution_id, workspace_id } = execution;
   const message = {
     workspace_id,

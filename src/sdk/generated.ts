@@ -115,6 +115,8 @@ export type ExecutionDetail = {
     validation_rules?: string[];
     max_attempts: number;
     skip_if_unchanged?: boolean;
+    /** Skip the later tasks if this one has nothing to report. */
+    stop_if_quiet?: boolean;
     source: "auto" | "human" | "event";
     order: number;
     status: "pending" | "running" | "completed" | "failed" | "skipped" | "cancelled" | "waiting_input";
@@ -140,6 +142,8 @@ export type ExecutionDetail = {
     content: {
       summary: string;
       body: string;
+      /** A task failed, or some text was cut. The body says which. */
+      incomplete?: boolean;
       attachments?: {
         id: string;
         title: string;
@@ -180,9 +184,13 @@ export type TranscriptEntry = ({
   kind: "prompt";
   system: string;
   user: string;
+  /** The sections that were too long to be shown whole. */
+  cut?: string[];
 } | {
   kind: "message";
   text: string;
+  /** The sections that were too long to be shown whole. */
+  cut?: string[];
   message_id?: number;
   /** The tasks whose outcomes it reports. */
   task_ids?: number[];
@@ -215,7 +223,7 @@ export type TranscriptEntry = ({
   /** Absent if the model was given up. */
   retry_at?: string;
   concessions?: {
-    /** Tool results and earlier turns are cut to this many characters. */
+    /** Tool results, earlier turns and the prompt's material are cut to this many characters. */
     longest_text?: number;
     no_schema?: boolean;
     no_tools?: boolean;
@@ -239,6 +247,10 @@ export type TranscriptEntry = ({
   arguments: string;
   output: string;
   is_error: boolean;
+  /** The output is only a part of what the tool had. */
+  cut?: boolean;
+  /** It was sent, and may or may not have taken effect. */
+  outcome_unknown?: boolean;
   ends_turn?: boolean;
 });
 
@@ -510,7 +522,7 @@ export type NewRobot = {
       [key: string]: unknown;
     } | null;
     approvals?: {
-      /** The chat users who may decide. Over the API, whoever may change the robot decides. */
+      /** The chat users who may decide. Only the config file or an admin may name them. */
       by?: string[] | null;
       /** A request that is still open after this long is denied. */
       timeout?: string | null;
@@ -567,6 +579,10 @@ export type NewRobot = {
       keep?: number | null;
       [key: string]: unknown;
     } | null;
+    /** Whose earlier reports and notes a run is told. `by` adds runs whose events agree in these fields. */
+    history?: "clock" | "all" | "none" | {
+      by: string[];
+    } | null;
     default_locale?: string | null;
     i18n?: {
       en?: {
@@ -599,6 +615,8 @@ export type NewRobot = {
       /** Default: 3. */
       max_attempts?: number;
       skip_if_unchanged?: boolean;
+      /** Skip the later tasks if this one has nothing to report. */
+      stop_if_quiet?: boolean;
     })[] | null;
     [key: string]: unknown;
   } | null;
@@ -717,7 +735,7 @@ export type RobotPatch = {
       [key: string]: unknown;
     } | null;
     approvals?: {
-      /** The chat users who may decide. Over the API, whoever may change the robot decides. */
+      /** The chat users who may decide. Only the config file or an admin may name them. */
       by?: string[] | null;
       /** A request that is still open after this long is denied. */
       timeout?: string | null;
@@ -774,6 +792,10 @@ export type RobotPatch = {
       keep?: number | null;
       [key: string]: unknown;
     } | null;
+    /** Whose earlier reports and notes a run is told. `by` adds runs whose events agree in these fields. */
+    history?: "clock" | "all" | "none" | {
+      by: string[];
+    } | null;
     default_locale?: string | null;
     i18n?: {
       en?: {
@@ -806,6 +828,8 @@ export type RobotPatch = {
       /** Default: 3. */
       max_attempts?: number;
       skip_if_unchanged?: boolean;
+      /** Skip the later tasks if this one has nothing to report. */
+      stop_if_quiet?: boolean;
     })[] | null;
     [key: string]: unknown;
   } | null;
@@ -964,6 +988,8 @@ export type ResultDetail = {
     content: {
       summary: string;
       body: string;
+      /** A task failed, or some text was cut. The body says which. */
+      incomplete?: boolean;
       attachments?: {
         id: string;
         title: string;
@@ -1044,6 +1070,8 @@ export type Approval = {
   /** Null for an mcp task. */
   agent: string | null;
   tool: string;
+  /** The users who may approve it, besides admins. */
+  approvers: string[];
   /** Exactly what runs, with any secret masked. */
   arguments: { [key: string]: unknown };
   /** What the run has found so far. */

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
 import { followEvents } from "../events/follow.ts";
 import { ENDINGS, readExecution } from "../executions/control.ts";
-import { transcriptKey } from "../executions/delegation/duties.ts";
+import { transcriptKey } from "../executions/delegation/prompts.ts";
 import type { Delta } from "../executions/live-text.ts";
 import type { Engine } from "../executions/run.ts";
 import { detailedTasks } from "../tasks/board/read.ts";

@@ -26,6 +26,7 @@ export const TaskSpec = z.object({
   validation_rules: z.array(Text).max(50).optional(),
   max_attempts: z.int().min(1).max(10).default(3),
   skip_if_unchanged: z.boolean().optional(),
+  stop_if_quiet: z.boolean().optional().describe("Skip the later tasks if this one has nothing to report."),
 });
 export type TaskSpec = z.infer<typeof TaskSpec>;
 
@@ -50,6 +51,21 @@ export const Validation = z.object({
   suggestions: z.array(z.string()),
 });
 export type Validation = z.infer<typeof Validation>;
+
+/** Text that an answer was made without, or that is missing from its end. */
+export const Gap = z.object({
+  kind: z.enum(["material", "tool_result", "context", "output_limit"]),
+  of: z.string().optional().describe("The part of the prompt, or the tool."),
+});
+export type Gap = z.infer<typeof Gap>;
+
+/** What an agent, a program or a team gives back. */
+export interface Answer {
+  text: string;
+  /** There is nothing to report. */
+  quiet: boolean;
+  gaps: Gap[];
+}
 
 /** A task's own words: its description, or else its first message. */
 export const describeTask = (spec: TaskSpec) =>

@@ -4,6 +4,7 @@ import { type Json, type JsonText, json } from "../base/database.ts";
 import type { LeaseColumns } from "../base/leases.ts";
 import { appendEvent, type ChangeOf, type NewEvent } from "../events/append.ts";
 import type { Priority } from "../teams/schema.ts";
+import type { Gap } from "./schema.ts";
 import {
   defaultTaskKey,
   type TaskSource,
@@ -37,6 +38,9 @@ interface TaskTable extends LeaseColumns {
   /** Attempts begun. While one is under way, `output`, `error` and `validation` are the last one's. */
   tries: Generated<number>;
   output: string | null;
+  /** It had nothing to report, or its watched output was unchanged. */
+  quiet: Generated<boolean>;
+  gaps: ColumnType<Gap[], never, JsonText<Gap[]>>;
   error: string | null;
   error_cause: string | null;
   validation: ColumnType<Validation | null, never, JsonText<Validation> | null>;
@@ -63,6 +67,8 @@ interface TaskTable extends LeaseColumns {
   /** When the `poll-inbox` that its agent waits in gives up. */
   polls_until: Date | null;
   ran_ms: Generated<number>;
+  /** Its owner claimed it over HTTP or MCP, and does it there. */
+  held_outside: Generated<boolean>;
 }
 
 declare module "../base/database.ts" {
@@ -78,6 +84,8 @@ export type Provenance = Pick<NewEvent, "causes" | "origin" | "agentContext">;
 
 export interface TaskOutcome {
   output?: string;
+  quiet?: boolean;
+  gaps?: Gap[];
   error?: string;
   error_cause?: string;
   validation?: Validation;
@@ -135,8 +143,10 @@ export async function insertPlan(
   return tasks.map((task) => reportTask(tx, "created", task, provenance));
 }
 
-const outcomeColumns = ({ output, error, error_cause, validation }: TaskOutcome) => ({
+const outcomeColumns = ({ output, quiet, gaps, error, error_cause, validation }: TaskOutcome) => ({
   output: output ?? null,
+  quiet: quiet ?? false,
+  gaps: gaps ?? [],
   error: error ?? null,
   error_cause: error_cause ?? null,
   validation: validation ?? null,
@@ -160,8 +170,18 @@ export const endedWith = (task: Task, now: Date, outcome: TaskOutcome): Task => 
 
 /** Stores what `attempting` or `endedWith` made of a task. The caller holds its execution. */
 export async function storeAttempt(tx: Tx, task: Task, provenance: Provenance): Promise<void> {
-  const { status, tries, output, error, error_cause, validation, started_at, ended_at } = task;
-  const columns = { status, tries, output, error, error_cause, started_at, ended_at };
+  const { status, tries, output, quiet, gaps, error, error_cause, validation, started_at, ended_at } = task;
+  const columns = {
+    status,
+    tries,
+    output,
+    quiet,
+    gaps: json(gaps),
+    error,
+    error_cause,
+    started_at,
+    ended_at,
+  };
   await sendAhead(
     tx,
     tx.db

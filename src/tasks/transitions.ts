@@ -79,7 +79,7 @@ async function stopWorkOn(tx: Tx, task: Task, provenance: Provenance): Promise<v
   for (const part of parts) await closeTask(tx, part, { status: "cancelled", error }, provenance);
 }
 
-export interface TaskEnding extends Pick<Changes, "output" | "error" | "error_cause"> {
+export interface TaskEnding extends Pick<Changes, "output" | "quiet" | "gaps" | "error" | "error_cause"> {
   status: "completed" | "failed" | "skipped" | "cancelled";
 }
 
@@ -93,7 +93,14 @@ export async function closeTask(tx: Tx, task: Task, ending: TaskEnding, provenan
 
 /** Puts a task back on the board. Clearing its job is what refuses a former owner's late write. */
 export async function releaseTask(tx: Tx, task: Task, warning: string, provenance: Provenance) {
-  const unowned = { status: "pending", owner_id: null, started_at: null, duty: null, ran_ms: 0 } as const;
+  const unowned = {
+    status: "pending",
+    owner_id: null,
+    started_at: null,
+    duty: null,
+    ran_ms: 0,
+    held_outside: false,
+  } as const;
   await changeTask(tx, task.id, "released", { ...unowned, ...NO_JOB, warning }, provenance);
   await stopWorkOn(tx, task, provenance);
   await nudgeWaiters(tx, [task]);

@@ -2,9 +2,10 @@ import type { LanguageModelV4CallOptions, LanguageModelV4StreamPart } from "@ai-
 import { type Clock, type Deadline, withDeadline } from "../../base/clock.ts";
 import { toMs } from "../../base/duration.ts";
 import { type NamedModel, USUAL } from "./choice.ts";
-import { usageOf } from "./cost.ts";
+import { estimatedUsage, usageOf } from "./cost.ts";
 import { ModelFault, toModelFault } from "./faults.ts";
 import { DRIVERS, openModel } from "./providers.ts";
+import type { Usage } from "./reply.ts";
 import { createPartCollector, type Reply } from "./reply.ts";
 
 export type ModelRequest = Omit<LanguageModelV4CallOptions, "abortSignal" | "providerOptions">;
@@ -14,6 +15,15 @@ export interface CallContext {
   signal: AbortSignal;
   /** Is given the reply's words as they arrive. */
   onDelta?(kind: "text" | "reasoning", text: string): void;
+  /** Is given an estimate of what a call has cost that ends with no whole reply. */
+  onCutOff?(usage: Usage): void;
+}
+
+/** How far a call has got. */
+interface Progress {
+  /** The provider took the request, or may have. */
+  accepted: boolean;
+  received: string;
 }
 
 type Finish = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
@@ -36,6 +46,7 @@ async function readReply(
   request: ModelRequest,
   deadline: Deadline,
   onDelta: CallContext["onDelta"],
+  progress: Progress,
 ): Promise<Reply> {
   const { stream } = await (await openModel(model)).doStream({
     ...request,
@@ -44,15 +55,19 @@ async function readReply(
     providerOptions: DRIVERS[model.provider].options,
     abortSignal: deadline.signal,
   });
+  progress.accepted = true;
   const { parts, add } = createPartCollector();
   let finish: Finish | undefined;
-  let size = 0;
   for await (const piece of stream) {
     if (piece.type !== "ping") deadline.extend();
-    if (piece.type === "error") throw piece.error;
+    if (piece.type === "error") {
+      // An error before any output is a refusal, as a status would have been.
+      progress.accepted = progress.received !== "";
+      throw piece.error;
+    }
     if (piece.type === "finish") finish = piece;
-    if ("delta" in piece) size += piece.delta.length;
-    if (size > LONGEST_REPLY)
+    if ("delta" in piece) progress.received += piece.delta;
+    if (progress.received.length > LONGEST_REPLY)
       throw new ModelFault(model, "rejected", "its reply ran past 2,000,000 characters");
     add(piece);
     if (piece.type === "text-delta") onDelta?.("text", piece.delta);
@@ -74,19 +89,23 @@ async function readReply(
 
 /** One streamed call. Throws a `ModelFault`, or the reason of the signal that aborted it. */
 export async function callModel(
-  { clock, signal, onDelta }: CallContext,
+  { clock, signal, onDelta, onCutOff }: CallContext,
   model: NamedModel,
   request: ModelRequest,
 ): Promise<Reply> {
   if (!model.api_key && !model.base_url) {
     throw new ModelFault(model, "auth", `it has none; set its api_key or ${USUAL[model.provider]?.keys[0]}`);
   }
+  signal.throwIfAborted();
+  const progress: Progress = { accepted: false, received: "" };
   const reason = () => new ModelFault(model, "stalled", `no output for ${model.timeout}`);
   try {
     return await withDeadline(clock, { ms: toMs(model.timeout), reason, parent: signal }, (deadline) =>
-      readReply(model, request, deadline, onDelta),
+      readReply(model, request, deadline, onDelta, progress),
     );
   } catch (error) {
+    const wasLeftWaiting = signal.aborted || (error instanceof ModelFault && error.kind === "stalled");
+    if (progress.accepted || wasLeftWaiting) onCutOff?.(estimatedUsage(model, request, progress.received));
     signal.throwIfAborted();
     throw toModelFault(model, error, clock.now());
   }

@@ -39,6 +39,14 @@ export function usageOf(
   return { input_tokens, output_tokens, usd };
 }
 
+/** What a call that broke off is taken to have cost: its input, and the output that had come. */
+export function estimatedUsage(model: Model, request: Request, received: string): Usage {
+  const input_tokens = estimateTokens([request.prompt, request.tools]);
+  const output_tokens = received ? estimateTokens(received) : 0;
+  const rates = ratesOf(model);
+  return { input_tokens, output_tokens, usd: input_tokens * rates.input + output_tokens * rates.output };
+}
+
 /** The most that a call is expected to cost. It sends again all that the `last` one sent and got. */
 export function greatestCost(model: Model, request: Request, last: Usage | undefined) {
   const known = last ? last.input_tokens + last.output_tokens : 0;

@@ -1,5 +1,6 @@
 import type { LanguageModelV4StreamPart, SharedV4ProviderMetadata } from "@ai-sdk/provider";
 import { z } from "zod";
+import { withoutReasoning } from "./workings.ts";
 
 /** What a provider needs back with a part on the next call, such as a reasoning signature. */
 const metadata = z.record(z.string(), z.record(z.string(), z.unknown())).optional();
@@ -32,12 +33,9 @@ export type Reply = z.infer<typeof Reply>;
 
 export const toolCallsOf = (parts: ReplyPart[]) => parts.filter((part) => part.type === "tool_call");
 
-/** What the model said. Servers with no reasoning parser leave a `<think>` block in the text. */
+/** What the model said. */
 export const textOf = (parts: ReplyPart[]) =>
-  parts
-    .map((part) => (part.type === "text" ? part.text : ""))
-    .join("")
-    .replace(/^\s*<think>.*?(?:<\/think>|$)/s, "");
+  withoutReasoning(parts.map((part) => (part.type === "text" ? part.text : "")).join(""));
 
 /** Gathers a stream's pieces into whole parts. */
 export function createPartCollector() {

@@ -1,5 +1,10 @@
 import type { JSONSchema7 } from "@ai-sdk/provider";
-import { type CallToolResult, Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import {
+  type CallToolResult,
+  Client,
+  ProtocolError,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
 import { toMs } from "../../base/duration.ts";
 import { describeError } from "../../base/errors.ts";
 import { httpFetch } from "../../base/http.ts";
@@ -7,6 +12,7 @@ import { VERSION } from "../../base/version.ts";
 import type { McpServer } from "../schema.ts";
 import { stdioTransport } from "./mcp-stdio.ts";
 import type { OutsideTool, ToolArguments } from "./tool.ts";
+import { NoAnswer } from "./tool.ts";
 
 /** One MCP server, connected when first needed and again after it fails. */
 export interface McpConnection {
@@ -88,7 +94,10 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
     } catch (error) {
       // A restarted server refuses the old session before it runs anything, so this repeats nothing.
       const status = httpStatusOf(error);
-      if (!renew || (status !== 404 && status !== 400)) throw explain(error);
+      if (!renew || (status !== 404 && status !== 400)) {
+        const wasRefused = error instanceof ProtocolError || (typeof status === "number" && status < 500);
+        throw wasRefused ? explain(error) : new NoAnswer(explain(error).message);
+      }
       forget();
       expired.add(close);
       return call(tool, args, signal, false);
@@ -120,11 +129,13 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
           inputSchema: inputSchema as JSONSchema7,
           readOnly: annotations?.readOnlyHint ?? false,
           idempotent: annotations?.idempotentHint ?? false,
+          destructive: annotations?.destructiveHint === true && !annotations.readOnlyHint,
+          approvers: server.approvers,
           timeout: server.timeout,
           async call(args, signal) {
             const result = await whileBusy(() => call(tool, args, signal));
             if (result.isError) throw new Error(resultText(result));
-            return resultText(result);
+            return { text: resultText(result) };
           },
         }),
       );

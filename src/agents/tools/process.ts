@@ -17,7 +17,7 @@ export function processTool(catalog: Catalog, name: string, extraArgs: readonly 
     name,
     description: `Runs ${process.command}.`,
     inputSchema: { type: "object" },
-    readOnly: false,
+    readOnly: process.read_only,
     idempotent: process.idempotent,
     timeout: process.timeout,
     call: (input, signal) =>

@@ -12,13 +12,25 @@ export interface ToolDescription {
   readOnly: boolean;
 }
 
+/** What a tool gives. It is `partial` if there was more than the tool would read. */
+export interface ToolOutput {
+  text: string;
+  partial?: boolean;
+}
+
+/** A call was sent and no answer came, so it may or may not have taken effect. */
+export class NoAnswer extends Error {}
+
 /** A tool whose effect lies outside our database. What it throws becomes an error result. */
 export interface OutsideTool extends ToolDescription {
   /** Calling it twice does no more than calling it once. */
   idempotent: boolean;
+  /** Its server says that it may destroy something. */
+  destructive?: boolean;
   needsApproval?: boolean;
+  approvers?: string[];
   timeout: string;
-  call(args: ToolArguments, signal: AbortSignal): Promise<string>;
+  call(args: ToolArguments, signal: AbortSignal): Promise<ToolOutput>;
 }
 
 /** A Zod schema as JSON Schema, without the keywords that some providers refuse. */

@@ -1,15 +1,16 @@
 import { matchesGlob, suggest } from "../../base/text.ts";
 import { canonicalJson, own } from "../../base/tree.ts";
 import type { Catalog } from "../catalog.ts";
-import { serversReachedBy } from "../references.ts";
+import { needsHosts, serversReachedBy } from "../references.ts";
+import type { McpServer } from "../schema.ts";
 import type { McpConnection } from "./mcp-connection.ts";
 import type { OutsideTool } from "./tool.ts";
 import { fetchUrlTool, httpTool } from "./web.ts";
 
 /** Finds tools by name, and keeps one connection to each MCP server for all runs to share. */
 export interface Toolbox {
-  /** The tools that fit any of the patterns, in a stable order. */
-  find(catalog: Catalog, patterns: readonly string[]): Promise<OutsideTool[]>;
+  /** The tools that fit any of the patterns, in a stable order. `hosts` are those of their agent. */
+  find(catalog: Catalog, patterns: readonly string[], hosts?: readonly string[]): Promise<OutsideTool[]>;
   close(): Promise<void>;
 }
 
@@ -17,7 +18,10 @@ export interface Toolbox {
  * Marks the tools of a server that wait for a person. A pattern that fits none was mistyped, or its
  * tool has been renamed. Either way that tool would run unasked, so none of the server's may run.
  */
-function withApprovals(server: string, patterns: readonly string[], tools: OutsideTool[]): OutsideTool[] {
+function withApprovals(server: string, approve: McpServer["approve"], tools: OutsideTool[]): OutsideTool[] {
+  if (typeof approve === "boolean")
+    return tools.map((tool) => ({ ...tool, destructive: false, needsApproval: approve }));
+  const patterns = approve ?? [];
   const prefix = `${server}.`;
   // A pattern may be written with or without the server's name, as an agent's tools have it.
   const fits = (pattern: string, { name }: OutsideTool) =>
@@ -47,20 +51,27 @@ export function createToolbox(): Toolbox {
     }
     const connection = connections.get(key) ?? connectMcp(name, server, catalog.directory);
     connections.set(key, connection);
-    return withApprovals(name, server.approve ?? [], await connection.listTools());
+    return withApprovals(name, server.approve, await connection.listTools());
   }
 
   return {
-    async find(catalog, patterns) {
+    async find(catalog, patterns, hosts) {
       if (patterns.length === 0) return [];
       const { fetch_url, http } = catalog.tools;
       const servers = new Set(patterns.flatMap((pattern) => serversReachedBy(pattern, catalog)));
       const offered = [
-        fetchUrlTool(fetch_url),
+        fetchUrlTool(fetch_url, hosts ?? (needsHosts(patterns, catalog) ? undefined : ["*"])),
         ...Object.entries(http).map(([name, api]) => httpTool(name, api, fetch_url)),
         ...(await Promise.all([...servers].map((name) => serverTools(catalog, name)))).flat(),
       ];
-      return offered.filter((tool) => patterns.some((pattern) => matchesGlob(pattern, tool.name)));
+      return (
+        offered
+          .filter((tool) => patterns.some((pattern) => matchesGlob(pattern, tool.name)))
+          // Nobody has chosen a tool that a wildcard took in, and its server may have added it since.
+          .map((tool) =>
+            tool.destructive && !patterns.includes(tool.name) ? { ...tool, needsApproval: true } : tool,
+          )
+      );
     },
     async close() {
       closed = true;

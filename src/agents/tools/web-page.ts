@@ -1,6 +1,7 @@
 import { readText } from "../../base/http.ts";
 import { type PlainRequest, type PlainResponse, sendRequest } from "../../base/http-request.ts";
 import { head } from "../../base/text.ts";
+import type { ToolOutput } from "./tool.ts";
 
 const LARGEST_BODY = 2_000_000;
 const MOST_REDIRECTS = 5;
@@ -25,20 +26,28 @@ async function htmlToText(html: string, base: URL): Promise<string> {
   });
 }
 
-async function readableBody(response: PlainResponse, url: URL): Promise<string> {
+async function readableBody(response: PlainResponse, url: URL): Promise<ToolOutput> {
   const type = response.header("content-type")?.split(";")[0]?.toLowerCase() ?? "";
   if (!TEXTUAL.test(type)) {
     response.body.destroy();
     throw new Error(`HTTP ${response.status}: the content is ${type}, which is not text.`);
   }
-  const body = await readText(response.body, response.header("content-type"), LARGEST_BODY);
+  let size = 0;
+  async function* counted(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of response.body) {
+      size += chunk.length;
+      yield chunk;
+    }
+  }
+  const body = await readText(counted(), response.header("content-type"), LARGEST_BODY + 1);
   const text = type.includes("html") ? await htmlToText(body, url) : body;
   if (response.status >= 300) throw new Error(`HTTP ${response.status}: ${head(text, 2000)}`);
-  return text;
+  if (size <= LARGEST_BODY) return { text };
+  return { text: `${text}\n[cut: only the first 2 MB were read]`, partial: true };
 }
 
 /** GETs a URL as readable text. `optionsFor` is asked afresh at each redirect, and may refuse it. */
-export async function getAsText(start: URL, optionsFor: (url: URL) => PlainRequest): Promise<string> {
+export async function getAsText(start: URL, optionsFor: (url: URL) => PlainRequest): Promise<ToolOutput> {
   let url = start;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     if (!/^https?:$/.test(url.protocol)) throw new Error("Only http and https URLs can be read.");

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { guardedDispatcher } from "../../base/address-guard.ts";
 import { HttpUrl, parseInput } from "../../base/validation.ts";
 import type { Definitions, HttpTool } from "../schema.ts";
+import { requireListed } from "./hosts.ts";
 import { type OutsideTool, toModelSchema } from "./tool.ts";
 import { getAsText } from "./web-page.ts";
 
@@ -12,7 +13,10 @@ const HEADERS = { "user-agent": "Watchbill", accept: "*/*" };
 const FetchArguments = z.object({ url: HttpUrl.describe("The full http or https URL.") });
 const fetchSchema = toModelSchema(FetchArguments);
 
-export const fetchUrlTool = ({ allow_private, timeout }: FetchSettings): OutsideTool => ({
+export const fetchUrlTool = (
+  { allow_private, timeout }: FetchSettings,
+  hosts: readonly string[] | undefined,
+): OutsideTool => ({
   name: "fetch_url",
   description:
     "Reads a URL with GET. A web page comes back as readable text; JSON, XML and feeds as they are.",
@@ -21,11 +25,10 @@ export const fetchUrlTool = ({ allow_private, timeout }: FetchSettings): Outside
   idempotent: true,
   timeout,
   call: async (args, signal) =>
-    getAsText(new URL(parseInput(FetchArguments, args).url), () => ({
-      signal,
-      headers: HEADERS,
-      dispatcher: guardedDispatcher(allow_private),
-    })),
+    getAsText(new URL(parseInput(FetchArguments, args).url), (url) => {
+      requireListed(hosts, url);
+      return { signal, headers: HEADERS, dispatcher: guardedDispatcher(allow_private) };
+    }),
 });
 
 const HttpArguments = z.object({
@@ -64,6 +67,7 @@ export function httpTool(name: string, api: HttpTool, { allow_private }: FetchSe
     readOnly: true,
     idempotent: true,
     needsApproval: api.approve,
+    approvers: api.approvers,
     timeout: api.timeout,
     call: async (args, signal) =>
       getAsText(resolveUnder(base, parseInput(HttpArguments, args).path), (url) =>

@@ -7,6 +7,7 @@ import { backbone } from "./0006-backbone.ts";
 import { upkeep } from "./0007-upkeep.ts";
 import { safety } from "./0008-safety.ts";
 import { subscribers } from "./0009-subscribers.ts";
+import { results } from "./0010-results.ts";
 
 /** Forward-only, in order. A released migration is never edited: add another. */
 export const migrations: readonly string[] = [
@@ -19,4 +20,5 @@ export const migrations: readonly string[] = [
   upkeep,
   safety,
   subscribers,
+  results,
 ];

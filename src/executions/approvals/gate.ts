@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { textOf } from "../../agents/models/reply.ts";
-import type { ToolArguments } from "../../agents/tools/tool.ts";
+import type { OutsideTool, ToolArguments } from "../../agents/tools/tool.ts";
 import { later } from "../../base/clock.ts";
 import { toMs } from "../../base/duration.ts";
 import { bullets, paragraphs } from "../../base/prose.ts";
@@ -52,7 +52,8 @@ async function findingsOf(run: Run, { entries }: Transcript): Promise<string> {
 export async function whyNotApproved(
   run: Run,
   transcript: Transcript,
-  { call, tool, args }: { call: string; tool: string; args: ToolArguments },
+  { name: tool, approvers = [] }: OutsideTool,
+  { call, args }: { call: string; args: ToolArguments },
 ): Promise<string | undefined> {
   const { id, mode, kind, settings } = run.execution;
   const refusal = (why: string) =>
@@ -78,6 +79,7 @@ export async function whyNotApproved(
     call,
     fingerprint,
     tool,
+    approvers,
     agent: transcript.name.agent ?? null,
     arguments: JSON.stringify(args, (_, value) => (typeof value === "string" ? redact(value) : value)),
     findings: redact(await findingsOf(run, transcript)),

@@ -9,7 +9,7 @@ export const ApprovalRules = z.object({
     .array(z.string().min(1).max(200))
     .max(200)
     .default([])
-    .describe("The chat users who may decide. Over the API, whoever may change the robot decides."),
+    .describe("The chat users who may decide. Only the config file or an admin may name them."),
   timeout: Duration.default("1h").describe("A request that is still open after this long is denied."),
 });
 
@@ -21,6 +21,8 @@ export interface ApprovalRequest {
   fingerprint: string;
   agent: string | null;
   tool: string;
+  /** The names of the users who may approve it, besides admins. */
+  approvers: string[];
   /** As JSON. */
   arguments: string;
   findings: string;

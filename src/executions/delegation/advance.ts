@@ -1,4 +1,5 @@
 import { type Tx, transact } from "../../base/core.ts";
+import { json } from "../../base/database.ts";
 import { claim, hold, type Lease, LeaseLost, release, wake } from "../../base/leases.ts";
 import { redact } from "../../base/redaction.ts";
 import { shorten } from "../../base/text.ts";
@@ -73,7 +74,9 @@ export function advanceTask(engine: Engine, kinds: ExecutionKinds): Advance<"tas
       const conclude = await takeTurn(engine, turn, shutdown, (run) =>
         doTask(Object.assign(run, { delegated })),
       ).then(
-        (output) => (tx: Tx) => end(tx, turn, { status: "completed", output }),
+        ({ text, quiet, gaps }) =>
+          (tx: Tx) =>
+            end(tx, turn, { status: "completed", output: text, quiet, gaps: json(gaps) }),
         (error: unknown) => {
           const outcome = halted.aborted ? handBack() : outcomeOf(engine, execution, error);
           if (outcome instanceof Waiting)

@@ -2,7 +2,6 @@ import { groupBy, reaches } from "../../base/collections.ts";
 import type { Core } from "../../base/core.ts";
 import { invalid } from "../../base/errors.ts";
 import { bullets, paragraphs, section } from "../../base/prose.ts";
-import { shorten } from "../../base/text.ts";
 import type { Chart } from "../../tasks/store.ts";
 import { type Edge, readEdges } from "../../teams/edges.ts";
 import { readHierarchy } from "../../teams/hierarchy.ts";
@@ -12,13 +11,13 @@ import { memberNodes, type Topology } from "../../teams/topologies.ts";
 /** What supervisors are told about a node. */
 export const describeNode = ({ description, attributes }: Pick<Node, "description" | "attributes">) =>
   paragraphs(
-    section("description", description ?? undefined, 2000),
-    section("attributes", attributes ?? undefined, 4000),
+    section("description", description ?? undefined),
+    section("attributes", attributes ?? undefined),
   );
 
 function describeEdge(names: Map<number, string>, edge: Edge): string {
   const { source_id, target_id, type, direction, strength, description } = edge;
-  const note = description ? `: ${shorten(description, 300)}` : "";
+  const note = description ? `: ${description}` : "";
   return `${names.get(source_id)} depends on ${names.get(target_id)} (${type}, ${direction}, ${strength})${note}`;
 }
 

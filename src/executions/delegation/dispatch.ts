@@ -1,4 +1,5 @@
 import type { Core, Tx } from "../../base/core.ts";
+import { toMs } from "../../base/duration.ts";
 import { wake } from "../../base/leases.ts";
 import { openPrerequisitesOf } from "../../tasks/board/dependencies.ts";
 import { type BoardTask, BY_PRIORITY, detailedTasks } from "../../tasks/board/read.ts";
@@ -122,7 +123,9 @@ export async function dispatch(tx: Tx, parent: Task, provenance: Provenance): Pr
   if (!parts.some((part) => isOpen(part) && !isStarted(part))) return parts;
   while (await skipDoomed(tx, parts, provenance)) parts = await partsOf(tx, parent);
 
-  const unblocked = parts.filter((part) => isOpen(part) && !part.duty && isUnblocked(part));
+  const unblocked = parts.filter(
+    (part) => isOpen(part) && !part.duty && !part.held_outside && isUnblocked(part),
+  );
   const ready = parent.chart
     ? readyTeams(parent, parts)
     : unblocked.filter(({ owner_id }) => owner_id && (isWaiting || owner_id !== parent.owner_id));
@@ -138,10 +141,24 @@ export async function dispatch(tx: Tx, parent: Task, provenance: Provenance): Pr
   return partsOf(tx, parent);
 }
 
-/** Whether waiting will bring anything: a part, or something that one needs, is being worked on or is about to be. */
-export async function isUnderWay(core: Core, parts: BoardTask[]): Promise<boolean> {
-  if (parts.some((part) => isOpen(part) && isStarted(part))) return true;
-  return (await openPrerequisitesOf(core, parts)).some(
-    (task) => isStarted(task) || (task.execution_id && task.owner_id && isUnblocked(task)),
-  );
+/** How long a run waits for a member outside it, from that member's last change to the task. */
+export const OUTSIDE_PATIENCE = "24h";
+
+/**
+ * Gives nothing if waiting is pointless. Otherwise a part, or something that one needs, is being
+ * worked on or is about to be. If that is only outside the run, `until` says when to give up on it.
+ */
+export async function waitFor(tx: Tx, parts: BoardTask[]): Promise<{ until?: Date } | undefined> {
+  if (parts.some((part) => isOpen(part) && isStarted(part))) return {};
+  const needed = await openPrerequisitesOf(tx, parts);
+  const inside = needed.filter((task) => !task.held_outside);
+  if (inside.some((task) => isStarted(task) || (task.execution_id && task.owner_id && isUnblocked(task))))
+    return {};
+  const deadlines = [...parts, ...needed]
+    .filter(
+      (task) => isOpen(task) && task.status === "in_progress" && (task.held_outside || !task.execution_id),
+    )
+    .map((task) => (task.updated_at ?? task.created_at).getTime() + toMs(OUTSIDE_PATIENCE));
+  const until = new Date(Math.max(0, ...deadlines));
+  return until > tx.now ? { until } : undefined;
 }

@@ -1,13 +1,16 @@
+import { sql } from "kysely";
 import type { Core, Tx } from "../../base/core.ts";
 import { json } from "../../base/database.ts";
-import { head, oneLine, shorten } from "../../base/text.ts";
 import { insertTask } from "../../tasks/board/edit.ts";
+import type { Answer } from "../../tasks/schema.ts";
 import { isOpen, type Task } from "../../tasks/store.ts";
 import { nudge } from "../../tasks/transitions.ts";
 import { nodeNamed } from "../../teams/nodes.ts";
 import { leaderOf, withMembers } from "../../teams/team.ts";
 import { topologyNamed } from "../../teams/topologies.ts";
+import type { Contribution } from "../gaps.ts";
 import { Waiting } from "../interruptions.ts";
+import { closeOpenCalls } from "../open-calls.ts";
 import type { Run } from "../run.ts";
 import { save } from "../saving.ts";
 import { provenanceOf } from "../store.ts";
@@ -36,11 +39,12 @@ export async function wakeBegunTasks(tx: Tx, executionId: string): Promise<void>
  * From an execution's own job: starts the topmost delegated task if need be, waits for it with no
  * job held, and gives its result. Coming here after a pause is what wakes the tasks that it stopped.
  */
-export async function awaitTask(run: Run, id: number): Promise<string> {
+export async function awaitTask(run: Run, id: number): Promise<Answer> {
   const task = await save(run, {}, async (tx) => {
     const top = await readTask(tx, id);
     if (top.status === "pending") await startTask(tx, top, provenanceOf(run.execution));
     else if (isOpen(top)) await wakeBegunTasks(tx, run.execution.id);
+    else await closeOpenCalls(tx, run.execution.id);
     return top;
   });
   if (!isOpen(task)) return resultOf(task);
@@ -65,10 +69,10 @@ export async function handOver(
   task: Task,
   title: string,
   brief: () => Promise<string>,
-): Promise<string> {
+): Promise<Answer> {
   const [known] = await partsOf(run, task);
   if (known) return awaitTask(run, known.id);
-  const description = head(await brief(), 100_000);
+  const description = await brief();
   const { workspace_id, execution_id, id: parent_id } = task;
   const { id } = await save(run, {}, async (tx) => {
     const fields = {
@@ -84,18 +88,22 @@ export async function handOver(
   return awaitTask(run, id);
 }
 
-/** The delegated tasks of an execution that failed, which its result must own up to. */
-export async function describeFailedParts(core: Core, executionId: string): Promise<string[]> {
-  const failed = await core.db
+const MAX_NAMED = 50;
+
+/** The delegated tasks of an execution that its result must own up to. */
+export async function delegatedContributions(core: Core, executionId: string): Promise<Contribution[]> {
+  const tasks = await core.db
     .selectFrom("tasks")
-    .select(["id", "title", "error", "output"])
+    .select(["id", "title", "status", "error", "output", "gaps"])
     .where("execution_id", "=", executionId)
-    .where("team_id", "is not", null)
-    .where("status", "=", "failed")
+    .where(sql<boolean>`((status = 'failed' and team_id is not null) or (duty is not null and gaps <> '[]'))`)
     .orderBy("id")
-    .limit(50)
     .execute();
-  return failed.map(
-    ({ id, title, error, output }) => `${id} (${title}): ${shorten(oneLine(error ?? output ?? ""), 300)}`,
-  );
+  const named = tasks.slice(0, MAX_NAMED).map(({ id, title, status, error, output, gaps }) => ({
+    name: `${id} (${title})`,
+    error: status === "failed" ? (error ?? output ?? "") : undefined,
+    gaps,
+  }));
+  const more = tasks.length - named.length;
+  return more > 0 ? [...named, { name: `+${more}`, error: "see the run's tasks", gaps: [] }] : named;
 }

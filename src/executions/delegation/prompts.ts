@@ -6,13 +6,13 @@ import { type BoardTask, detailedTasks } from "../../tasks/board/read.ts";
 import { isOpen, type Task, type TaskDuty } from "../../tasks/store.ts";
 import type { Member } from "../../teams/bindings.ts";
 import type { Team } from "../../teams/team.ts";
+import { ofKind } from "../entries.ts";
+import { withGaps } from "../gaps.ts";
 import { groundRules } from "../ground-rules.ts";
 import type { Run } from "../run.ts";
+import { readEntries } from "../transcript.ts";
 import { describeNode } from "./chart.ts";
 import { dependenciesOf, partsOf } from "./dispatch.ts";
-
-/** What a set of results may take up in one prompt, in characters. */
-const RESULTS_CHARS = 60_000;
 
 const WAITING =
   "To wait for work that you have handed out, end your turn with a short message and no tool call: you will be called again with the results. Your last message after that is the result, so make it the finished thing in Markdown.";
@@ -24,15 +24,26 @@ const INSTRUCTIONS: Record<TaskDuty, string> = {
 };
 
 export function describeOutcomes(tasks: BoardTask[]): string {
-  const results = tasks.map(({ id, title, owner, status, output, error }) => {
+  const results = tasks.map(({ id, title, owner, status, output, gaps, error }) => {
     const heading = `Task ${id} (${title})${owner ? `, by ${owner},` : ""} ended as ${status}.`;
-    return section(
-      "task_result",
-      paragraphs(heading, error ?? output ?? ""),
-      Math.floor(RESULTS_CHARS / tasks.length),
-    );
+    return section("task_result", paragraphs(heading, error ?? withGaps(output ?? "", gaps)));
   });
   return paragraphs(...results);
+}
+
+/** No plan's key has a `#`, so these never clash with a plan's transcripts. */
+export const transcriptKey = ({ id, tries }: Pick<Task, "id" | "tries">) => `#${id}/${tries}`;
+
+/** What those who had the task before may have changed. Their results were for their roles alone. */
+async function describeEarlierWrites(run: Run, { id, tries }: Task): Promise<string> {
+  if (tries < 2) return "";
+  const starts = Array.from({ length: tries - 1 }, (_, at) => transcriptKey({ id, tries: at + 1 }));
+  const entries = (await readEntries(run, starts)).map(({ entry }) => entry);
+  const calls = ofKind(entries, "tool_started").map((call) => `${call.tool} ${call.arguments}`);
+  return section(
+    "earlier_calls",
+    bullets("This task was begun before. Do not repeat what was sent then:", calls),
+  );
 }
 
 async function describeTeam(run: Run, team: Team, member: Member): Promise<string> {
@@ -56,10 +67,9 @@ async function describeTeam(run: Run, team: Team, member: Member): Promise<strin
 async function surroundings(run: Run, task: Task, team: Team | undefined): Promise<(string | false)[]> {
   if (task.chart) {
     const { name, description, teams } = task.chart;
-    const share = Math.floor(RESULTS_CHARS / teams.length);
     return [
       `The topology is "${name}". ${description ?? ""}`.trim(),
-      ...teams.map((each) => section("team", paragraphs(each.name, each.briefing), share)),
+      ...teams.map((each) => section("team", paragraphs(each.name, each.briefing))),
     ];
   }
   const parent = await detailedTasks(run).where("tasks.id", "=", task.parent_id).executeTakeFirst();
@@ -80,9 +90,10 @@ async function surroundings(run: Run, task: Task, team: Team | undefined): Promi
 export async function promptFor(run: Run, task: Task, agent: Agent, member: Member, team: Team | undefined) {
   const { title, spec, duty, roster } = task;
   const saysTitle = title && !spec.description?.includes(title.replace(/…$/, "")) && title;
-  const [aboutTeam, around] = await Promise.all([
+  const [aboutTeam, around, earlierWrites] = await Promise.all([
     team && describeTeam(run, team, member),
     surroundings(run, task, team),
+    describeEarlierWrites(run, task),
   ]);
   return {
     system: paragraphs(
@@ -95,6 +106,7 @@ export async function promptFor(run: Run, task: Task, agent: Agent, member: Memb
     user: paragraphs(
       `It is now ${run.clock.now().toISOString()}.`,
       ...around,
+      earlierWrites,
       `Your task (id ${task.id}):\n${paragraphs(saysTitle || "", spec.description)}`,
     ),
   };

@@ -4,19 +4,19 @@ import { readAgentSpecs } from "../../agents/store.ts";
 import { type Core, transact } from "../../base/core.ts";
 import { json } from "../../base/database.ts";
 import { wake } from "../../base/leases.ts";
-import { bullets, paragraphs } from "../../base/prose.ts";
-import { leadLine, oneLine, shorten } from "../../base/text.ts";
+import { oneLine, shorten } from "../../base/text.ts";
 import { insertTask } from "../../tasks/board/edit.ts";
 import { defaultTaskKey, TaskSpec } from "../../tasks/schema.ts";
 import { readPlan } from "../../tasks/store.ts";
 import { getTopology } from "../../teams/topologies.ts";
 import type { ExecutionKind } from "../advance.ts";
+import { reportOf } from "../gaps.ts";
 import { begin } from "../saving.ts";
 import { Budget, type Locale } from "../schema.ts";
 import { insertExecution, provenanceOf } from "../store.ts";
 import { chartTopology } from "./chart.ts";
 import { titleFor } from "./duties.ts";
-import { awaitTask, describeFailedParts } from "./hand-over.ts";
+import { awaitTask, delegatedContributions } from "./hand-over.ts";
 
 const TIME_LIMIT_MS = 30 * 60_000;
 
@@ -72,10 +72,9 @@ export const topologyRuns: ExecutionKind = {
   async work(run) {
     await begin(run);
     const [root] = await readPlan(run, run.execution.id);
-    const answer = await awaitTask(run, root?.id ?? 0);
-    const failures = await describeFailedParts(run, run.execution.id);
-    const body = paragraphs(answer, bullets("**Incomplete.** These tasks failed:", failures));
-    return { changes: { outputs: json({ report: { summary: leadLine(body, 200), body } }) } };
+    const { text } = await awaitTask(run, root?.id ?? 0);
+    const report = reportOf(text, await delegatedContributions(run, run.execution.id), run.execution.locale);
+    return { changes: { outputs: json({ report }) } };
   },
   aroundEnd: (_tx, _execution, end) => end(),
 };

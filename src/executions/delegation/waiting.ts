@@ -10,11 +10,12 @@ import { managesTasks } from "../../teams/roles.ts";
 import { ofKind } from "../entries.ts";
 import { AttemptFailure, Waiting } from "../interruptions.ts";
 import { asEntry } from "../mail.ts";
+import { fitMaterial } from "../material.ts";
 import type { Run } from "../run.ts";
 import { save } from "../saving.ts";
 import { provenanceOf } from "../store.ts";
 import type { Transcript } from "../transcript.ts";
-import { dispatch, isUnderWay, partsOf, teamOf } from "./dispatch.ts";
+import { dispatch, OUTSIDE_PATIENCE, partsOf, teamOf, waitFor } from "./dispatch.ts";
 import { describeOutcomes } from "./prompts.ts";
 
 /** The turn of a worker that holds a task. */
@@ -46,15 +47,17 @@ export const untilNudged = ({ delegated: { task } }: TaskRun, until?: Date) =>
         .nudged,
   });
 
+function whyStuck({ unmet, held_outside, owner }: BoardTask): string {
+  if (held_outside) return `is with ${owner}, who has not touched it for ${OUTSIDE_PATIENCE}`;
+  if (unmet.length > 0) return `is blocked by ${unmet.join(", ")}, which nobody is working on`;
+  return "is not assigned, and nobody may claim it";
+}
+
 /** Why nothing can be done about these open tasks. */
 export const describeImpasse = (stuck: BoardTask[]) =>
   bullets(
     "The team cannot go on:",
-    stuck.map(({ id, title, unmet }) =>
-      unmet.length > 0
-        ? `Task ${id} (${title}) is blocked by ${unmet.join(", ")}, which no run is working on.`
-        : `Task ${id} (${title}) is not assigned, and nobody may claim it.`,
-    ),
+    stuck.map((task) => `Task ${task.id} (${task.title}) ${whyStuck(task)}.`),
   );
 
 async function takeMail(tx: Tx, caller: Caller, member: Member, transcript: Transcript): Promise<void> {
@@ -95,8 +98,8 @@ async function report(tx: Tx, run: TaskRun, member: Member, transcript: Transcri
   const next = impasse
     ? "Assign or cancel these tasks, or your own task fails."
     : "Hand out more work if it is needed. Otherwise give your final answer now.";
-  const text = paragraphs(describeOutcomes(ended), impasse, next);
-  await transcript.record([{ kind: "message", text, task_ids: ended.map(({ id }) => id) }], tx);
+  const fitted = fitMaterial(paragraphs(describeOutcomes(ended), impasse, next));
+  await transcript.record([{ kind: "message", ...fitted, task_ids: ended.map(({ id }) => id) }], tx);
   return true;
 }
 
@@ -122,15 +125,15 @@ export async function awaitParts(
       await ifNoParts(tx);
       parts = await standBy(tx, run);
     }
-    const isBusy = await isUnderWay(tx, parts);
-    const mail = isBusy && caller ? await peekInbox(tx, caller, member, { unread: true }) : [];
-    if (isBusy && mail.every(({ sender }) => sender === member.name)) return "wait";
+    const wait = await waitFor(tx, parts);
+    const mail = wait && caller ? await peekInbox(tx, caller, member, { unread: true }) : [];
+    if (wait && mail.every(({ sender }) => sender === member.name)) return wait;
     await mark(tx, run, { status: "in_progress" });
-    if (!isBusy || !caller) return report(tx, run, member, transcript, parts);
+    if (!wait || !caller) return report(tx, run, member, transcript, parts);
     await takeMail(tx, caller, member, transcript);
     return true;
   });
-  if (verdict === "wait") throw untilNudged(run);
+  if (typeof verdict === "object") throw untilNudged(run, verdict.until);
   return verdict;
 }
 
@@ -145,7 +148,7 @@ export async function awaitMailOrParts(
     const polls_until = run.delegated.task.polls_until ?? new Date(tx.now.getTime() + timeoutMs);
     const parts = await standBy(tx, run);
     const mail = await peekInbox(tx, await callerIn(tx, run, member), member, { unread: true });
-    const areDone = unreported(transcript, parts).length > 0 && !(await isUnderWay(tx, parts));
+    const areDone = unreported(transcript, parts).length > 0 && !(await waitFor(tx, parts));
     const isOver = mail.length > 0 || areDone || polls_until <= tx.now;
     await mark(tx, run, isOver ? { status: "in_progress", polls_until: null } : { polls_until });
     return isOver ? undefined : polls_until;

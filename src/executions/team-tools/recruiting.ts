@@ -1,11 +1,15 @@
 import { sql } from "kysely";
 import { z } from "zod";
+import { currentCatalog } from "../../agents/catalog.ts";
 import { requireSharedModel } from "../../agents/profile.ts";
+import { unknownName } from "../../agents/references.ts";
 import { AgentName, Prompt } from "../../agents/schema.ts";
 import { type AgentRow, getAgent, insertAgent, liveAgents, type StoredSpec } from "../../agents/store.ts";
+import { isListed } from "../../agents/tools/hosts.ts";
 import type { Tx } from "../../base/core.ts";
 import { conflict, forbidden } from "../../base/errors.ts";
 import { matchesGlob } from "../../base/text.ts";
+import { invalidFields } from "../../base/validation.ts";
 import type { Task } from "../../tasks/store.ts";
 import { bind, type Member, membersOf, ofNode } from "../../teams/bindings.ts";
 import type { Node } from "../../teams/nodes.ts";
@@ -29,14 +33,29 @@ interface Recruiter {
   within?: Task;
 }
 
-function requireNoMoreThan(sponsor: AgentRow, name: string, { model, tools }: StoredSpec): void {
-  const tool = tools.find((each) => !sponsor.spec.tools.some((pattern) => matchesGlob(pattern, each)));
-  const isOtherModel = model && model !== (sponsor.spec.model ?? "default");
-  if (!tool && !isOtherModel) return;
+/** The first thing that `spec` has and its sponsor lacks. */
+function excessOver({ spec: sponsor }: AgentRow, { model, tools, hosts }: StoredSpec): string | undefined {
+  const tool = tools.find((each) => !sponsor.tools.some((pattern) => matchesGlob(pattern, each)));
+  if (tool) return `the tool ${tool}`;
+  const reach = tools.some((pattern) => matchesGlob(pattern, "fetch_url")) ? (hosts ?? ["*"]) : [];
+  const host = reach.find((each) => !isListed(sponsor.hosts ?? ["*"], each));
+  if (host) return `the host ${host}`;
+  return model && model !== (sponsor.model ?? "default") ? `the model "${model}"` : undefined;
+}
+
+function requireNoMoreThan(sponsor: AgentRow, name: string, spec: StoredSpec): void {
+  const excess = excessOver(sponsor, spec);
+  if (!excess) return;
   throw forbidden({
     code: "cannot_grant",
-    message: `${sponsor.name} cannot bring in ${name} with ${tool ? `the tool ${tool}` : `the model "${model}"`}, which it lacks itself.`,
+    message: `${sponsor.name} cannot bring in ${name} with ${excess}, which it lacks itself.`,
   });
+}
+
+async function requireKnownModel(tx: Tx, workspaceId: string, model: string | undefined): Promise<void> {
+  const { models } = await currentCatalog(tx, workspaceId);
+  const faults = unknownName("model", model, Object.keys(models), ["model"]);
+  if (faults.length > 0) throw invalidFields(faults);
 }
 
 async function countSpawn(tx: Tx, executionId: string | null): Promise<void> {
@@ -78,11 +97,13 @@ export async function recruit(tx: Tx, { agentId, within }: Recruiter, node: Node
     prompt,
     model: model || sponsor?.spec.model,
     tools: sponsor?.spec.tools ?? [],
+    hosts: sponsor?.spec.hosts,
     level: role === LEADER ? "TEAM_SUPERVISOR" : "TEAM_WORKER",
   };
   // A running agent could otherwise put another's tools to work by recruiting it.
   if (sponsor && (within || !known)) requireNoMoreThan(sponsor, name, spec);
   await requireSharedModel(tx, workspace_id, spec.model);
+  await requireKnownModel(tx, workspace_id, model);
   const isMember =
     known &&
     (await membersOf(tx, workspace_id, ofNode(node.id)).where("agent_id", "=", known.id).executeTakeFirst());

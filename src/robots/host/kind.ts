@@ -6,6 +6,7 @@ import { bullets, paragraphs, section } from "../../base/prose.ts";
 import type { ExecutionKind } from "../../executions/advance.ts";
 import { runAgent } from "../../executions/agent-loop.ts";
 import { ofKind } from "../../executions/entries.ts";
+import { withGaps } from "../../executions/gaps.ts";
 import { groundRules } from "../../executions/ground-rules.ts";
 import { begin } from "../../executions/saving.ts";
 import type { OwnTool } from "../../executions/tool-step.ts";
@@ -64,7 +65,7 @@ async function promptFor({ run, robot }: Duty, agentPrompt: string) {
     system: paragraphs(agentPrompt, charter(robot), plan, INSTRUCTIONS, groundRules(run.execution.locale)),
     user: paragraphs(
       `It is now ${local} in ${tz}.`,
-      ...messages.map(({ role, content }) => section(role, content, 100_000)),
+      ...messages.map(({ role, content }) => section(role, content)),
     ),
   };
 }
@@ -75,7 +76,7 @@ async function answer(duty: Duty): Promise<{ reply: string; decision: Decision }
   const { run, robot } = duty;
   const named = robot.robot_config.resources.phases.host;
   const agent = agentNamed(duty, named ?? "") ?? { ...AgentSpec.parse({}), name: hostOf(robot) };
-  const said = await runAgent(run, {
+  const { text: said, gaps } = await runAgent(run, {
     key: "host",
     agent,
     ownTools: TOOLS,
@@ -83,7 +84,7 @@ async function answer(duty: Duty): Promise<{ reply: string; decision: Decision }
   });
   const { entries } = await openTranscript(run, { key: "host" });
   if (!ofKind(entries, "tool_result").some(({ ends_turn }) => ends_turn))
-    return { reply: said, decision: "ask" };
+    return { reply: withGaps(said, gaps, run.execution.locale), decision: "ask" };
   const decision = said === "drop" ? "drop" : "confirm";
   const words = textOf(ofKind(entries, "reply").at(-1)?.parts ?? []).trim();
   return { reply: words || HOST_TEXTS[run.execution.locale][decision], decision };

@@ -1,3 +1,4 @@
+import { excerpt, fairLength } from "../../base/excerpt.ts";
 import { paragraphs, section } from "../../base/prose.ts";
 import type { Run } from "../../executions/run.ts";
 import type { Execution } from "../../executions/store.ts";
@@ -6,11 +7,9 @@ import { describeSubscriber } from "../personal.ts";
 import type { RobotSpec } from "../schema.ts";
 
 /** What the past may take up in a prompt, in characters, however long the robot has been running. */
-const LAST_REPORT_CHARS = 6000;
-const OLDER_REPORT_CHARS = 1500;
+const REPORTS_CHARS = 9000;
 const NOTES_CHARS = 4000;
 const REPORTS_SHOWN = 3;
-const INPUT_CHARS = 50_000;
 
 const formats = new Map<string, Intl.DateTimeFormat>();
 
@@ -44,30 +43,33 @@ function describeTrigger({ trigger_type, input }: Execution): string {
     const { source, event_type, data } = input;
     return paragraphs(
       "An event started this run.",
-      section("event", JSON.stringify({ source, event_type, data }), INPUT_CHARS),
+      section("event", JSON.stringify({ source, event_type, data })),
     );
   }
   const messages = input.messages ?? [];
   const said = messages.map(({ role, content }) => (messages.length > 1 ? `${role}: ${content}` : content));
   return paragraphs(
     "A person started this run.",
-    section("request", said.join("\n\n"), INPUT_CHARS),
-    section("context", JSON.stringify(input.context), INPUT_CHARS),
+    section("request", said.join("\n\n")),
+    section("context", JSON.stringify(input.context)),
   );
 }
 
 async function describePast(run: Run): Promise<string> {
   const runs = await pastRuns(run, run.execution, REPORTS_SHOWN);
   const [last] = runs;
-  if (!last) return "No earlier run has succeeded.";
-  const reports = runs.filter(({ quiet }) => !quiet);
+  if (!last) return "You are told of no earlier run.";
+  const reports = runs.filter(({ quiet }) => !quiet).slice(0, REPORTS_SHOWN);
+  const longest = fairLength(
+    reports.map(({ body }) => body ?? ""),
+    REPORTS_CHARS,
+  );
   return paragraphs(
     `The last successful run started at ${last.started_at?.toISOString()}${last.quiet ? " and had nothing to report" : ""}.`,
-    ...reports.map(({ started_at, body }, age) =>
+    ...reports.map(({ started_at, body }) =>
       section(
         "earlier_report",
-        `From the run of ${started_at?.toISOString()}:\n${body}`,
-        age ? OLDER_REPORT_CHARS : LAST_REPORT_CHARS,
+        `From the run of ${started_at?.toISOString()}:\n${excerpt(body ?? "", longest)}`,
       ),
     ),
   );

@@ -5,29 +5,31 @@ import { LARGEST_OUTPUT } from "../../base/programs.ts";
 import { bullets, paragraphs, section } from "../../base/prose.ts";
 import { suggest } from "../../base/text.ts";
 import { isRecord } from "../../base/tree.ts";
+import type { Assignment } from "../../executions/agent-loop.ts";
 import { findTools, runAgent } from "../../executions/agent-loop.ts";
 import { titleFor } from "../../executions/delegation/duties.ts";
 import { handOver } from "../../executions/delegation/hand-over.ts";
+import { sinceLastPrompt } from "../../executions/entries.ts";
+import { gapsIn, withGaps } from "../../executions/gaps.ts";
 import { AttemptFailure } from "../../executions/interruptions.ts";
 import { takeToolSteps } from "../../executions/tool-step.ts";
-import { openTranscript } from "../../executions/transcript.ts";
+import { openTranscript, readEntries } from "../../executions/transcript.ts";
+import type { Answer } from "../../tasks/schema.ts";
 import { describeTask, type ExecutorType, mcpTarget } from "../../tasks/schema.ts";
 import type { Task } from "../../tasks/store.ts";
+import { mcpPatterns } from "../needs.ts";
 import { type Duty, promptFor, taskTools } from "./duty.ts";
 import { executorNamed } from "./planning.ts";
 import { charter, INSTRUCTIONS } from "./prompts.ts";
 
-/** What all of a plan's results may take up in one prompt, in characters. */
-const RESULTS_CHARS = 60_000;
+export const attemptKey = ({ key, tries }: Pick<Task, "key" | "tries">) => `${key}/${tries}`;
 
-export const attemptKey = (task: Task) => `${task.key}/${task.tries}`;
-
-/** The ended tasks with their outputs or errors, each cut to its share of the limit. */
+/** The ended tasks with their outputs or errors. */
 export function describeResults(tasks: Task[]): string {
   const ended = tasks.filter(({ status }) => status === "completed" || status === "failed");
-  const results = ended.map(({ key, spec, status, output, error }) => {
-    const text = `${key}: ${describeTask(spec)}\n${status === "failed" ? `This task failed: ${error}` : output}`;
-    return section("task_result", text, Math.floor(RESULTS_CHARS / ended.length));
+  const results = ended.map(({ key, spec, status, output, gaps, error }) => {
+    const outcome = status === "failed" ? `This task failed: ${error}` : withGaps(output ?? "", gaps);
+    return section("task_result", `${key}: ${describeTask(spec)}\n${outcome}`);
   });
   return paragraphs(...results);
 }
@@ -43,18 +45,34 @@ export function describeDemands({ spec }: Task): string {
   );
 }
 
-function describeLastAttempt({ tries, output, error, validation }: Task): string {
-  if (tries < 2) return "";
-  return paragraphs(
-    `This is attempt ${tries}. Whatever the last one did with tools has been done.`,
-    section("last_attempt", output ?? undefined, 8000),
-    validation
-      ? bullets("What was wrong with it:", [...validation.issues, ...validation.suggestions])
-      : `It failed: ${error}`,
+const whatWentWrong = ({ error, validation }: Task) =>
+  validation
+    ? bullets("What was wrong with it:", [...validation.issues, ...validation.suggestions])
+    : `It failed: ${error}`;
+
+const describeLastAttempt = (task: Task) =>
+  task.tries > 1 &&
+  paragraphs(
+    `This is attempt ${task.tries}.`,
+    section("last_attempt", task.output ?? undefined),
+    whatWentWrong(task),
   );
+
+/** Once a tool has been called, later attempts carry on the same conversation, so that none calls it again. */
+async function workSoFar({ run }: Duty, task: Task): Promise<Assignment["goesOnFrom"]> {
+  if (task.tries < 2) return undefined;
+  const keys = Array.from({ length: task.tries - 1 }, (_, at) => attemptKey({ ...task, tries: at + 1 }));
+  const entries = sinceLastPrompt((await readEntries(run, keys)).map(({ entry }) => entry));
+  if (!entries.some((entry) => "call" in entry)) return undefined;
+  const note = paragraphs(
+    `This is attempt ${task.tries}, for the last gave no usable result.`,
+    whatWentWrong(task),
+    "The calls above have been made. Go on from there, and repeat none that changed something.",
+  );
+  return { entries, note };
 }
 
-function runAssistant(duty: Duty, task: Task): Promise<string> {
+async function runAssistant(duty: Duty, task: Task): Promise<Answer> {
   const agent = executorNamed(duty, task.spec.executor_id);
   const material = [
     section("goals", duty.run.execution.outputs.goals?.content),
@@ -67,25 +85,31 @@ function runAssistant(duty: Duty, task: Task): Promise<string> {
     taskId: task.id,
     agent,
     prompt: promptFor(duty, agent, INSTRUCTIONS.task, ...material),
+    goesOnFrom: await workSoFar(duty, task),
     ownTools: taskTools(duty),
   });
 }
 
 /** A task that is one tool call. It is journalled like an agent's, so it has the same promise. */
-async function callOnce({ run }: Duty, task: Task, tool: OutsideTool, args: unknown): Promise<string> {
+async function callOnce({ run }: Duty, task: Task, tool: OutsideTool, args: unknown): Promise<Answer> {
   const transcript = await openTranscript(run, { key: attemptKey(task), taskId: task.id });
   // Output is compared only if the task merely reads, so such a task is safe to run again.
-  const tools = [{ ...tool, idempotent: tool.idempotent || !!task.spec.skip_if_unchanged }];
+  const tools = [{ ...tool, readOnly: tool.readOnly || !!task.spec.skip_if_unchanged }];
   const batch = { run, transcript, tools, longestResult: LARGEST_OUTPUT };
   const [result] = await takeToolSteps(batch, [{ name: tool.name, arguments: JSON.stringify(args) }]);
   if (!result || result.is_error)
     throw new AttemptFailure(`task.${task.spec.executor_type}`, result?.output ?? "", false);
-  return result.output;
+  return { text: result.output, quiet: false, gaps: gapsIn([result]) };
 }
 
-async function runMcp(duty: Duty, task: Task): Promise<string> {
+async function runMcp(duty: Duty, task: Task): Promise<Answer> {
   const { server, tool: name } = mcpTarget(task.spec);
-  const offered = await findTools(duty.run, [`${server}.*`]);
+  // A tool that the planner chose was named by nobody, unless the robot's own list names it.
+  const wasNamed = [
+    ...mcpPatterns(duty.robot),
+    ...(duty.robot.robot_config.plan ?? []).map((spec) => Object.values(mcpTarget(spec)).join(".")),
+  ].includes(`${server}.${name}`);
+  const offered = await findTools(duty.run, [`${server}.*`, ...(wasNamed ? [`${server}.${name}`] : [])]);
   const tool = offered.find((each) => each.name === `${server}.${name}`);
   if (!tool) {
     const hint = suggest(
@@ -98,7 +122,7 @@ async function runMcp(duty: Duty, task: Task): Promise<string> {
   return callOnce(duty, task, tool, isRecord(args) ? args : { input: args });
 }
 
-function runProcess(duty: Duty, task: Task): Promise<string> {
+function runProcess(duty: Duty, task: Task): Promise<Answer> {
   const { id, robot, trigger_type, input, settings } = duty.run.execution;
   let tool: OutsideTool;
   try {
@@ -116,7 +140,7 @@ function runProcess(duty: Duty, task: Task): Promise<string> {
 }
 
 /** A team or topology is told all that an agent would be, as part of its task. */
-async function runDelegated(duty: Duty, task: Task): Promise<string> {
+async function runDelegated(duty: Duty, task: Task): Promise<Answer> {
   const brief = async () =>
     paragraphs(
       describeDemands(task),
@@ -133,7 +157,7 @@ async function runDelegated(duty: Duty, task: Task): Promise<string> {
 }
 
 /** Each gives the output of the task's current attempt, or throws an `AttemptFailure`. */
-export const EXECUTORS: Record<ExecutorType, (duty: Duty, task: Task) => Promise<string>> = {
+export const EXECUTORS: Record<ExecutorType, (duty: Duty, task: Task) => Promise<Answer>> = {
   assistant: runAssistant,
   mcp: runMcp,
   process: runProcess,

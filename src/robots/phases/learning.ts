@@ -17,7 +17,7 @@ export async function learn(duty: Duty): Promise<Memory[]> {
   if (duty.dry) return [{ type: "execution", content: placeholder("Nothing was learned."), tags: [] }];
   const { run, robot, tasks } = duty;
   const { types } = robot.robot_config.learn;
-  const report = section("report", run.execution.outputs.report?.body, 10_000);
+  const report = section("report", run.execution.outputs.report?.body);
   const step = ownStep(
     duty,
     "learning",

@@ -7,6 +7,7 @@ import { findTools, runAgent } from "../../executions/agent-loop.ts";
 import { parseArguments } from "../../executions/conversation.ts";
 import { AttemptFailure } from "../../executions/interruptions.ts";
 import { askForJson } from "../../executions/structured.ts";
+import type { Answer } from "../../tasks/schema.ts";
 import { describeTask, TaskSpec } from "../../tasks/schema.ts";
 import { assistantsOf, mcpPatterns, OWN_ASSISTANT, plannable } from "../needs.ts";
 import { timeOf } from "./briefing.ts";
@@ -16,11 +17,14 @@ const MOST_PLANNED_TASKS = 20;
 
 /** Who does an assistant task: the named agent, or the robot itself with the tools that it was given. */
 export function executorNamed(duty: Duty, name: string): Agent {
-  const agent = agentNamed(duty, name);
+  const standIn = name === OWN_ASSISTANT && duty.robot.robot_config.resources.phases.run;
+  const agent = agentNamed(duty, standIn || name);
   if (agent) return agent;
   if (name !== OWN_ASSISTANT)
     throw new AttemptFailure("agent.missing", `There is no agent "${name}" any more.`, false);
-  const tools = ["fetch_url", ...mcpPatterns(duty.robot)];
+  // It has no `hosts`, so with both a page could tell it where to send what the robot's tools have read.
+  const own = mcpPatterns(duty.robot);
+  const tools = own.length > 0 ? own : ["fetch_url"];
   return { ...AgentSpec.parse({ description: "A generalist.", tools }), name };
 }
 
@@ -97,12 +101,13 @@ export async function findInspiration(duty: Duty) {
   const { local: _, ...clock } = timeOf(duty.run.execution, duty.robot);
   const content = duty.dry
     ? placeholder("A real run would consider what deserves attention now.")
-    : await runAgent(duty.run, ownStep(duty, "inspiration", "Write the brief."));
+    : (await runAgent(duty.run, ownStep(duty, "inspiration", "Write the brief."))).text;
   return { clock, content };
 }
 
-export async function setGoals(duty: Duty): Promise<string> {
-  if (duty.dry) return placeholder(`Do the duty of ${duty.robot.display_name}.`);
+export async function setGoals(duty: Duty): Promise<Answer> {
+  if (duty.dry)
+    return { text: placeholder(`Do the duty of ${duty.robot.display_name}.`), quiet: false, gaps: [] };
   const brief = section("brief", duty.run.execution.outputs.inspiration?.content);
   const resources = [
     describeAgents(agentsFor(duty)),
@@ -132,7 +137,11 @@ function planSchema(agents: Agent[], tools: OutsideTool[], crews: Crew[]) {
           (text) => text.trim() && text.length <= 20_000,
           "Describe the task, in under 20,000 characters.",
         ),
-      expected_output: z.string().nullable().default(null),
+      expected_output: z
+        .string()
+        .refine((text) => text.length <= 20_000, "Say it in under 20,000 characters.")
+        .nullable()
+        .default(null),
       ...(tools.length > 0 && {
         arguments: z
           .preprocess(
@@ -182,7 +191,7 @@ export async function planTasks(duty: Duty): Promise<TaskSpec[]> {
       executor_id,
       description,
       args,
-      expected_output: expected_output?.slice(0, 20_000) || undefined,
+      expected_output: expected_output || undefined,
     });
   });
 }

@@ -1,23 +1,25 @@
-import { bullets, paragraphs, section } from "../../base/prose.ts";
-import { leadLine, oneLine, shorten } from "../../base/text.ts";
+import { paragraphs, section } from "../../base/prose.ts";
+import { oneLine, shorten } from "../../base/text.ts";
+import type { Assignment } from "../../executions/agent-loop.ts";
 import { runAgent } from "../../executions/agent-loop.ts";
 import { listAttachments } from "../../executions/attachments.ts";
-import { describeFailedParts } from "../../executions/delegation/hand-over.ts";
+import { delegatedContributions } from "../../executions/delegation/hand-over.ts";
+import { type Contribution, reportOf } from "../../executions/gaps.ts";
 import { AttemptFailure, RunFailure } from "../../executions/interruptions.ts";
 import type { Report } from "../../executions/schema.ts";
 import { openTranscript } from "../../executions/transcript.ts";
+import type { Answer } from "../../tasks/schema.ts";
 import { describeTask, isForAgents } from "../../tasks/schema.ts";
 import type { Task } from "../../tasks/store.ts";
 import { type Duty, ownStep, silenceTools } from "./duty.ts";
 import { describeResults } from "./executors.ts";
 
-const TEXTS = {
-  en: {
-    failed: "**Incomplete.** These tasks failed:",
-    unmerged: "These results are shown as they came, because no report could be written:",
-  },
-  zh: { failed: "**结果不完整。** 以下任务失败:", unmerged: "未能生成报告，以下为各任务的原始结果:" },
+const UNMERGED = {
+  en: "These results are shown as they came, because no report could be written:",
+  zh: "未能生成报告，以下为各任务的原始结果:",
 };
+
+const WRITE_UP = { en: "The write-up", zh: "报告" };
 
 const title = (task: Task) => shorten(oneLine(describeTask(task.spec)), 100);
 
@@ -26,11 +28,24 @@ const joined = (tasks: Task[]) =>
     ? (tasks[0]?.output ?? "")
     : paragraphs(...tasks.map((task) => `## ${title(task)}\n\n${task.output?.trim()}`));
 
+const hasSomethingToSay = ({ status, quiet }: Task) =>
+  status === "failed" || (status === "completed" && !quiet);
+
 /** One result needs no merging, and a plan of programs alone needs no model. */
 function needsWriter({ dry, tasks, robot }: Duty): boolean {
-  if (dry || tasks.filter(({ status }) => status === "completed" || status === "failed").length < 2)
-    return false;
+  if (dry || tasks.filter(hasSomethingToSay).length < 2) return false;
   return !robot.robot_config.plan || tasks.some(({ spec }) => isForAgents(spec));
+}
+
+/** What programs and tools give is material for the agents, so those decide whether it is news. */
+function isQuiet(tasks: Task[]): boolean {
+  const said = tasks.filter(hasSomethingToSay);
+  if (said.some(({ status }) => status === "failed")) return false;
+  const findings = said.filter(({ output }) => output?.trim());
+  return (
+    findings.length === 0 ||
+    (tasks.some(({ quiet }) => quiet) && !findings.some(({ spec }) => isForAgents(spec)))
+  );
 }
 
 /** An instruction that came during the last task's last call would otherwise be read by nobody. */
@@ -50,34 +65,51 @@ async function hasUnreadInstruction({ run, dry }: Duty): Promise<boolean> {
 const writerHasBegun = async ({ run }: Duty, key: string) =>
   run.execution.mail > 0 && (await openTranscript(run, { key })).entries.length > 0;
 
-async function writeBody(duty: Duty, done: Task[]): Promise<string> {
-  const goals = section("goals", duty.run.execution.outputs.goals?.content);
-  const step = ownStep(duty, "delivery", goals, describeResults(duty.tasks), "Write the report.");
-  if (!(needsWriter(duty) || (await hasUnreadInstruction(duty)) || (await writerHasBegun(duty, step.key))))
-    return joined(done);
+async function writeUp(duty: Duty, step: Assignment, done: Task[]): Promise<Answer> {
+  // The writer may not drop what an agent has found.
+  const ownTools = done.some(({ spec }) => isForAgents(spec)) ? [] : silenceTools(duty);
   try {
-    return await runAgent(duty.run, { ...step, ownTools: silenceTools(duty) });
+    return await runAgent(duty.run, { ...step, ownTools, isLast: true });
   } catch (error) {
     // The work is done and paid for, so it goes out even if it cannot be written up.
     if (!(error instanceof AttemptFailure || error instanceof RunFailure)) throw error;
-    return paragraphs(`${TEXTS[duty.run.execution.locale].unmerged} ${error.message}`, joined(done));
+    const text = paragraphs(`${UNMERGED[duty.run.execution.locale]} ${error.message}`, joined(done));
+    return { text, quiet: false, gaps: [] };
   }
 }
 
+const contributionOf = (task: Task): Contribution => ({
+  name: `${task.key} (${title(task)})`,
+  error: task.status === "failed" ? (task.error ?? "") : undefined,
+  gaps: task.gaps,
+});
+
 /** The run's result, or nothing if there is nothing to say. */
 export async function composeReport(duty: Duty): Promise<Report | undefined> {
-  const done = duty.tasks.filter(({ status, output }) => status === "completed" && output?.trim());
-  const failed = duty.tasks.filter(({ status }) => status === "failed");
-  if (done.length === 0 && failed.length === 0) return undefined;
-  const written = await writeBody(duty, done);
-  if (duty.run.execution.quiet) return undefined;
-  // Added by us, not left to the model, so that a partial result can never pass for a whole one.
-  const failures = failed.map(
-    (task) => `${task.key} (${title(task)}): ${shorten(oneLine(task.error ?? ""), 300)}`,
+  const { run, tasks } = duty;
+  const { id, outputs, locale } = run.execution;
+  const goals = section("goals", outputs.goals?.content);
+  const step = ownStep(duty, "delivery", goals, describeResults(tasks), "Write the report.");
+  const isInstructed = (await hasUnreadInstruction(duty)) || (await writerHasBegun(duty, step.key));
+  const usedTeams = tasks.some(
+    ({ status, spec }) => status === "completed" && isForAgents(spec) && spec.executor_type !== "assistant",
   );
-  if (done.some(({ spec }) => spec.executor_type === "team" || spec.executor_type === "topology"))
-    failures.push(...(await describeFailedParts(duty.run, duty.run.execution.id)));
-  const body = paragraphs(written, bullets(TEXTS[duty.run.execution.locale].failed, failures));
-  const attachments = await listAttachments(duty.run, duty.run.execution.id);
-  return { summary: leadLine(body, 200), body, ...(attachments.length > 0 && { attachments }) };
+  const delegated = usedTeams ? await delegatedContributions(run, id) : [];
+  if (!isInstructed && delegated.length === 0 && isQuiet(tasks)) return undefined;
+
+  const done = tasks.filter(
+    ({ status, quiet, output }) => status === "completed" && !quiet && output?.trim(),
+  );
+  const written = isInstructed || needsWriter(duty) ? await writeUp(duty, step, done) : undefined;
+  if (written?.quiet) return undefined;
+  const contributions = [
+    ...tasks.map(contributionOf),
+    ...delegated,
+    { name: WRITE_UP[locale], gaps: written?.gaps ?? [] },
+  ];
+  const attachments = await listAttachments(run, id);
+  return {
+    ...reportOf(written?.text ?? joined(done), contributions, locale),
+    ...(attachments.length > 0 && { attachments }),
+  };
 }

@@ -16,7 +16,8 @@ import {
   type Task,
   type TaskOutcome,
 } from "../../tasks/store.ts";
-import { pastRuns } from "../memory.ts";
+import { lastSharedRun } from "../memory.ts";
+import { dropTasks } from "../plan-changes.ts";
 import { type Duty, ownStep, placeholder } from "./duty.ts";
 import { attemptKey, describeDemands, describeResults, EXECUTORS } from "./executors.ts";
 
@@ -35,7 +36,7 @@ async function validate(duty: Duty, task: Task, output: string): Promise<Validat
   const material = [
     describeResults(duty.tasks),
     section("task", describeDemands(task)),
-    section("output", output || "(empty)", 50_000),
+    section("output", output || "(empty)"),
   ];
   const step = {
     ...ownStep(duty, "validation", ...material, "Judge the output."),
@@ -56,10 +57,11 @@ async function attempt(duty: Duty, task: Task): Promise<TaskOutcome & { worthRet
     };
   let output: string | undefined;
   try {
-    output = await EXECUTORS[executor_type](duty, task);
-    if (duty.run.execution.quiet || !needsValidation(task.spec)) return { output };
+    const { text, quiet, gaps } = await EXECUTORS[executor_type](duty, task);
+    output = text;
+    if (quiet || !needsValidation(task.spec)) return { output, quiet, gaps };
     const validation = await validate(duty, task, output);
-    if (validation.passed) return { output, validation };
+    if (validation.passed) return { output, gaps, validation };
     const error =
       `The output scored ${validation.score} and needs ${PASS_MARK}. ${validation.issues.join(" ")}`.trim();
     return { output, validation, error, error_cause: "task.validation", worthRetrying: true };
@@ -87,7 +89,7 @@ async function isUnchanged({ run, tasks }: Duty, current: Task, outcome: TaskOut
     (task) => task.position > current.position && (task.spec.skip_if_unchanged || isForAgents(task.spec)),
   );
   if (following?.spec.skip_if_unchanged || tasks.some(({ status }) => status === "failed")) return false;
-  const [last] = await pastRuns(run, run.execution, 1);
+  const last = await lastSharedRun(run, run.execution);
   if (!last) return false;
   const before = await run.db
     .selectFrom("tasks")
@@ -124,7 +126,8 @@ export async function beginAttempt(
   return begun;
 }
 
-async function runTask(duty: Duty, open: Task): Promise<Task> {
+/** Does an open task, and gives the tasks that have ended by that: itself, and any that it stops. */
+async function runTask(duty: Duty, open: Task): Promise<Task[]> {
   const { run } = duty;
   const begin = (task: Task, last?: TaskOutcome) => save(run, {}, (tx) => beginAttempt(tx, duty, task, last));
   const mostAttempts = open.spec.executor_type === "assistant" ? open.spec.max_attempts : 1;
@@ -135,21 +138,32 @@ async function runTask(duty: Duty, open: Task): Promise<Task> {
     task = await begin(task, outcome);
     outcome = await attempt(duty, task);
   }
-  const quiet = run.execution.quiet || (await isUnchanged(duty, task, outcome));
-  const ended = endedWith(task, run.clock.now(), outcome);
-  const store = (tx: Tx) => storeAttempt(tx, ended, provenanceOf(run.execution));
+  const quiet = outcome.quiet || (await isUnchanged(duty, task, outcome));
+  const ended = endedWith(task, run.clock.now(), { ...outcome, quiet });
+  const isGate = task.spec.stop_if_quiet || task.spec.skip_if_unchanged;
+  // What a person has asked for is done whatever the gate found.
+  const stopped =
+    quiet && isGate
+      ? duty.tasks.filter((each) => each !== open && isOpen(each) && each.source !== "human")
+      : [];
+  async function store(tx: Tx) {
+    await storeAttempt(tx, ended, provenanceOf(run.execution));
+    await dropTasks(tx, run.execution, stopped, "skipped");
+  }
   // A success follows from the transcript. A failure, such as a timeout, may not.
-  if (ended.status === "completed") saveWithNext(run, { quiet }, store);
-  else await save(run, { quiet }, store);
-  return ended;
+  if (ended.status === "completed") saveWithNext(run, {}, store);
+  else await save(run, {}, store);
+  return [
+    ended,
+    ...stopped.map((each) => ({ ...each, status: "skipped" as const, ended_at: ended.ended_at })),
+  ];
 }
 
 /** Runs the plan in order. A failed task stops no later one, but some task must succeed. */
 export async function runTasks(duty: Duty): Promise<void> {
   for (let task = duty.tasks.find(isOpen); task; task = duty.tasks.find(isOpen)) {
-    if (duty.run.execution.quiet && task.status === "pending") return;
     const ended = await runTask(duty, task);
-    duty.tasks = duty.tasks.map((each) => (each.id === ended.id ? ended : each));
+    duty.tasks = duty.tasks.map((each) => ended.find(({ id }) => id === each.id) ?? each);
   }
   const failed = duty.tasks.filter(({ status }) => status === "failed");
   const [first] = failed;

@@ -2,7 +2,8 @@ import type { Tx } from "../../base/core.ts";
 import { json } from "../../base/database.ts";
 import { paragraphs } from "../../base/prose.ts";
 import { leadLine } from "../../base/text.ts";
-import { handBack } from "../../executions/interruptions.ts";
+import { withGaps } from "../../executions/gaps.ts";
+import { handBack, RunFailure } from "../../executions/interruptions.ts";
 import type { Run, Write } from "../../executions/run.ts";
 import { begin, save, saveWithNext } from "../../executions/saving.ts";
 import { Phase } from "../../executions/schema.ts";
@@ -10,6 +11,7 @@ import { type ExecutionOutputs, reportExecution } from "../../executions/store.t
 import type { TaskSpec } from "../../tasks/schema.ts";
 import { readPlan } from "../../tasks/store.ts";
 import { remember } from "../memory.ts";
+import { lacksModel } from "../needs.ts";
 import { queueReport } from "../outcome.ts";
 import { extendPlan, layFixedPlan } from "../plan-changes.ts";
 import { type Duty, dutyOf } from "./duty.ts";
@@ -17,6 +19,9 @@ import { learn } from "./learning.ts";
 import { findInspiration, planTasks, setGoals } from "./planning.ts";
 import { composeReport } from "./report.ts";
 import { beginAttempt, runTasks } from "./run-tasks.ts";
+
+const NO_MODEL =
+  "The robot needs a model, and there is none. Add one under models, or set OPENAI_API_KEY, ANTHROPIC_API_KEY or GEMINI_API_KEY.";
 
 /** What a phase has made. It is stored in the transaction that moves on to the next. */
 interface PhaseResult extends Write {
@@ -27,10 +32,24 @@ async function storePlan(tx: Tx, duty: Duty, plan: TaskSpec[]): Promise<void> {
   duty.tasks = await extendPlan(tx, duty.run.execution, duty.tasks, plan);
 }
 
+/** A result, or silence, that stands only if no instruction has come that a model has yet to read. */
+function lastWord({ run }: Duty, result: PhaseResult): PhaseResult {
+  const { mail } = run.execution;
+  return {
+    ...result,
+    store(tx, latest) {
+      if (latest.mail !== mail) throw handBack();
+      return result.store?.(tx, latest);
+    },
+  };
+}
+
 const PHASES: Record<Phase, (duty: Duty) => Promise<PhaseResult>> = {
   inspiration: async (duty) => ({ outputs: { inspiration: await findInspiration(duty) } }),
   async goals(duty) {
-    const content = paragraphs(await setGoals(duty), ...(duty.run.execution.outputs.amendments ?? []));
+    const { text, quiet, gaps } = await setGoals(duty);
+    if (quiet) return lastWord(duty, { changes: { quiet } });
+    const content = paragraphs(withGaps(text, gaps), ...(duty.run.execution.outputs.amendments ?? []));
     return { outputs: { goals: { content } }, changes: { name: leadLine(content, 150) || undefined } };
   },
   async tasks(duty) {
@@ -43,16 +62,8 @@ const PHASES: Record<Phase, (duty: Duty) => Promise<PhaseResult>> = {
   },
   async delivery(duty) {
     const report = await composeReport(duty);
-    if (!report) return { changes: { quiet: true } };
-    const { mail } = duty.run.execution;
-    return {
-      outputs: { report },
-      store(tx, latest) {
-        // An instruction that has only just come must be read before the report goes out.
-        if (latest.mail !== mail) throw handBack();
-        return queueReport(tx, latest, report);
-      },
-    };
+    if (!report) return lastWord(duty, { changes: { quiet: true } });
+    return lastWord(duty, { outputs: { report }, store: (tx, latest) => queueReport(tx, latest, report) });
   },
   async learning(duty) {
     const learning = await learn(duty);
@@ -79,7 +90,7 @@ async function start(duty: Duty): Promise<void> {
 }
 
 function phaseAfter({ run, robot }: Duty, { changes }: PhaseResult): Phase | undefined {
-  if (run.execution.quiet || changes?.quiet) return undefined;
+  if (changes?.quiet) return undefined;
   const next = Phase.options[Phase.options.indexOf(run.execution.phase) + 1];
   return next === "learning" && !robot.robot_config.learn.on ? undefined : next;
 }
@@ -88,6 +99,7 @@ function phaseAfter({ run, robot }: Duty, { changes }: PhaseResult): Phase | und
 export async function runPhases(run: Run): Promise<Write> {
   const duty = dutyOf(run);
   await start(duty);
+  if (!duty.dry && lacksModel(duty.robot, run.catalog)) throw new RunFailure("no_model", NO_MODEL);
   for (;;) {
     const { phase } = run.execution;
     const result = await PHASES[phase](duty);

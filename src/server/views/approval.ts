@@ -9,6 +9,7 @@ export const ApprovalView = z
     robot: z.string().nullable().describe("Null for a topology's own run."),
     agent: z.string().nullable().describe("Null for an mcp task."),
     tool: z.string(),
+    approvers: z.array(z.string()).describe("The users who may approve it, besides admins."),
     arguments: z.record(z.string(), z.unknown()).describe("Exactly what runs, with any secret masked."),
     findings: z.string().describe("What the run has found so far."),
     status: ApprovalStatus,

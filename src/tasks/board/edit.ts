@@ -35,7 +35,8 @@ export async function insertTask(
   { description, ...fields }: Partial<TaskColumns> & Pick<TaskColumns, "workspace_id"> & TaskOutline,
   provenance: Provenance,
 ): Promise<Task> {
-  const spec = json(TaskSpec.parse({ executor_type: "assistant", executor_id: "", description }));
+  // A team's brief may be longer than any description that a person can give.
+  const spec = json({ ...TaskSpec.parse({ executor_type: "assistant", executor_id: "" }), description });
   const task = await tx.db
     .insertInto("tasks")
     .values({ source: "auto", spec, created_at: tx.now, ...fields })

@@ -34,7 +34,8 @@ export async function takeTask(
   }
   const parent = task.execution_id ? undefined : caller.within;
   if (parent) await requireNoCycle(tx, parent.id, [task.id]);
-  const taken = { status: "in_progress", owner_id: owner.id, started_at: tx.now } as const;
+  const held_outside = how === "claimed" && !caller.within;
+  const taken = { status: "in_progress", owner_id: owner.id, started_at: tx.now, held_outside } as const;
   const changes = { ...taken, ...(parent && partOf(parent)), warning: blockedWarning(task.unmet) };
   const changed = await changeTask(tx, task.id, how, changes, caller.provenance);
   if (task.parent_id !== caller.within?.id) await nudge(tx, [task.parent_id]);
