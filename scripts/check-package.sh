@@ -30,6 +30,6 @@ fi
 
 for postgres in any bundled; do
   "${as_user[@]}" env -i PATH="$work/app/node_modules/.bin:$PATH" HOME="$work" WATCHBILL_POSTGRES="${postgres/any/}" \
-    sh -ec 'mkdir "$1" && cd "$1" && watchbill init && watchbill run disk-space | grep Filesystem' sh "$work/$postgres"
+    sh -ec 'mkdir "$1" && cd "$1" && watchbill init && watchbill run disk-space | grep "GB free"' sh "$work/$postgres"
   echo "It ran on PostgreSQL $(cat "$work/$postgres/.watchbill/postgres/PG_VERSION") ($postgres)."
 done

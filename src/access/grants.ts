@@ -8,7 +8,7 @@ import { readPage } from "../base/paging.ts";
 import { Name } from "../base/validation.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
 import { type Actor, FIRST_ADMIN, isOperator, Role, requireAdmin, requireOperator } from "./actor.ts";
-import { ACCESS_CHANGED, hashOf, newTokenId, type TokenSource } from "./tokens.ts";
+import { ACCESS_CHANGED, hashOf, newTokenId } from "./tokens.ts";
 
 export const NewToken = z.object({
   user: z
@@ -31,7 +31,6 @@ export interface Grant {
   user: string;
   workspace: string;
   role: Role;
-  source: TokenSource;
   created_at: Date;
   revoked_at: Date | null;
 }
@@ -52,7 +51,6 @@ function tokensFor(core: Core, actor: Actor) {
       "u.name as user",
       "t.workspace_id as workspace",
       "m.role",
-      "t.source",
       "t.created_at",
       "t.revoked_at",
     ]);
@@ -137,15 +135,13 @@ export const revokeToken = (core: Core, actor: Actor, id: string) =>
         message: "There is no token with this id.",
         fix: "`watchbill token list` shows the ids.",
       });
+    // Also for a first token that a newer one has ended, which could otherwise be put back.
+    await tx.db
+      .updateTable("tokens")
+      .set({ revoked_at: grant.revoked_at ?? tx.now, superseded: false })
+      .where("id", "=", id)
+      .execute();
     if (grant.revoked_at) return grant;
-    if (grant.source !== "created") {
-      throw conflict({
-        code: "first_token",
-        message: "This is the first admin's token, which every start puts back.",
-        fix: "Set WATCHBILL_TOKEN to a new value and restart: that retires it.",
-      });
-    }
-    await tx.db.updateTable("tokens").set({ revoked_at: tx.now }).where("id", "=", id).execute();
     report(tx, "revoked", grant);
     signalAfterCommit(tx, ACCESS_CHANGED, grant.user_id);
     return { ...grant, revoked_at: tx.now };

@@ -45,6 +45,9 @@ export function migrationsUpTo(version: number): string {
   return [MIGRATIONS_TABLE, ...migrations.slice(0, version).map(recorded)].join(";\n");
 }
 
+/** The statements that bring a schema from a version to the latest. */
+export const migrationsAfter = (version: number) => migrations.map(recorded).slice(version);
+
 /** A database may be shared with other programs, whose tables are not ours to copy. */
 export const ownTableNames = (version: number) =>
   new Set([...migrationsUpTo(version).matchAll(/create table (\w+) \(/g)].map(([, name]) => name));
@@ -57,6 +60,6 @@ export async function migrate(db: Db): Promise<void> {
     await sql.raw(MIGRATIONS_TABLE).execute(tx);
     const applied = (await tx.selectFrom("migrations").select("version").execute()).length;
     requireKnown(applied);
-    for (const statements of migrations.map(recorded).slice(applied)) await sql.raw(statements).execute(tx);
+    for (const statements of migrationsAfter(applied)) await sql.raw(statements).execute(tx);
   });
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isSecretName } from "./redaction.ts";
+import { mayNameSecret } from "./redaction.ts";
 import { own, type Path } from "./tree.ts";
 
 const marks = z.registry<{ byName: boolean }>();
@@ -17,7 +17,13 @@ export const secret = <T extends z.ZodType>(schema: T) => marked(schema, false);
 /** Marks a free-form map, such as a program's variables, in which only the names tell the credentials. */
 export const secretByName = <T extends z.ZodType>(schema: T) => marked(schema, true);
 
-export const hasSecretName = (path: Path) => path.some((key) => isSecretName(String(key)));
+export const hasSecretName = (path: Path) => path.some((key) => mayNameSecret(String(key)));
+
+const PLAIN_HEADER = /^(?:accept|content-type|user-agent)|version$/i;
+
+/** Whether the text at `path` is a credential that Watchbill sends, and that may therefore come back. */
+export const isCredential = (schema: z.ZodType, path: Path) =>
+  isSecretField(schema, path) && !(path.at(-2) === "headers" && PLAIN_HEADER.test(String(path.at(-1))));
 
 /** Whether `schema` marks the text at `path` as a credential. */
 export function isSecretField(schema: z.core.$ZodType | undefined, path: Path): boolean {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { invalid, type Problem } from "./errors.ts";
+import { secret } from "./secret-fields.ts";
 import { shorten, suggest } from "./text.ts";
 import { type Fault, formatPath } from "./tree.ts";
 
@@ -52,17 +53,19 @@ export const HttpUrl = z
     error: "Take the user and password out of this URL and send them in an Authorization header.",
   });
 
-export const HttpHeaders = z
-  .record(
-    z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "This is not a valid header name."),
-    z.string().regex(/^[\t\x20-\x7e]*$/, "A header's value must be one line of ASCII text."),
-  )
-  // `Bearer ${TOKEN:-}` with no token must send nothing: servers refuse an empty credential.
-  .overwrite((headers) =>
-    Object.fromEntries(
-      Object.entries(headers).filter(([, value]) => !/^(?:bearer|basic|token)?\s*$/i.test(value)),
+export const HttpHeaders = secret(
+  z
+    .record(
+      z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "This is not a valid header name."),
+      z.string().regex(/^[\t\x20-\x7e]*$/, "A header's value must be one line of ASCII text."),
+    )
+    // `Bearer ${TOKEN:-}` with no token must send nothing: servers refuse an empty credential.
+    .overwrite((headers) =>
+      Object.fromEntries(
+        Object.entries(headers).filter(([, value]) => !/^(?:bearer|basic|token)?\s*$/i.test(value)),
+      ),
     ),
-  );
+);
 
 export const faultsOf = (error: z.ZodError): Fault[] =>
   error.issues.map(({ path, message }) => ({ path, message }));

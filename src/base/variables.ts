@@ -3,23 +3,32 @@ import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
 import { decodeText } from "./encoding.ts";
 import { describeError, errorCode, invalid } from "./errors.ts";
-import { isSecretName, rememberSecret } from "./redaction.ts";
+import { isSecretName, mayNameSecret, rememberUrlPassword, rememberVariable } from "./redaction.ts";
 import { own } from "./tree.ts";
 
 export type Variables = Record<string, string | undefined>;
 
 const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
-/** The environment, over the `.env` beside the config file. */
-export function readVariables(configPath: string, env: Variables): Variables {
-  const path = join(dirname(configPath), ".env");
+function readEnvFile(path: string): Variables {
   try {
-    return { ...parseEnv(decodeText(readFileSync(path)).replaceAll("\r\n", "\n")), ...env };
+    return parseEnv(decodeText(readFileSync(path)).replaceAll("\r\n", "\n"));
   } catch (error) {
     // A folder named .env is a Python virtual environment.
-    if (errorCode(error) === "ENOENT" || errorCode(error) === "EISDIR") return env;
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "EISDIR") return {};
     throw invalid({ code: "unreadable_env", message: `Cannot read ${path}: ${describeError(error)}.` });
   }
+}
+
+/** The environment, over the `.env` beside the config file. */
+export function readVariables(configPath: string, env: Variables): Variables {
+  const inFile = readEnvFile(join(dirname(configPath), ".env"));
+  // A tool may read the file, with the secrets that the config does not use.
+  for (const [name, value = ""] of Object.entries(inFile)) {
+    if (mayNameSecret(name)) rememberVariable(name, value);
+    else rememberUrlPassword(value);
+  }
+  return { ...inFile, ...env };
 }
 
 /** Fills in `${NAME}` and `${NAME:-default}`. A doubled dollar keeps a reference as text. */
@@ -27,7 +36,7 @@ export function expand(template: string, variables: Variables): string {
   return template.replace(REFERENCE, (whole, escaped: string, name: string, fallback?: string) => {
     if (escaped) return whole.slice(1);
     const value = own(variables, name);
-    if (value && isSecretName(name)) rememberSecret(value);
+    if (value && isSecretName(name)) rememberVariable(name, value);
     if (fallback !== undefined) return value || fallback;
     if (value !== undefined) return value;
     throw invalid({
@@ -47,3 +56,8 @@ export const isBareReference = (template: string) => /^(?:Bearer |Basic )?\$\{\w
 /** The names of the variables that a template reads. */
 export const referencesIn = (template: string) =>
   [...template.matchAll(REFERENCE)].flatMap(([, escaped, name = ""]) => (escaped ? [] : name));
+
+/** For a template whose value goes to a model's provider, a tool or a channel. */
+export function rememberReferences(template: string, variables: Variables): void {
+  for (const name of referencesIn(template)) rememberVariable(name, own(variables, name) ?? "");
+}

@@ -2,10 +2,10 @@ import { createCipheriv, createDecipheriv, createHmac, randomBytes, scryptSync }
 import type { z } from "zod";
 import type { Db } from "./database.ts";
 import { invalid } from "./errors.ts";
-import { isSecretPath, rememberSecret } from "./redaction.ts";
-import { isSecretField } from "./secret-fields.ts";
+import { rememberSecret } from "./redaction.ts";
+import { isCredential } from "./secret-fields.ts";
 import { mapStrings } from "./tree.ts";
-import { expand, isBareReference, type Variables } from "./variables.ts";
+import { expand, isBareReference, rememberReferences, type Variables } from "./variables.ts";
 
 declare module "./database.ts" {
   interface Tables {
@@ -42,55 +42,64 @@ function decrypt(key: Buffer, stored: string): string {
 
 const wrapperOf = (passphrase: string) => scryptSync(passphrase, "watchbill", 32);
 
-export function unlockDataKey(stored: string, passphrase: string | undefined): string {
+export const isSealed = (stored: string) => stored.startsWith(SEALED);
+
+export const newDataKey = () => randomBytes(32).toString("hex");
+
+export const lockDataKey = (dataKey: string, passphrase: string) => encrypt(wrapperOf(passphrase), dataKey);
+
+/** Gives nothing for the wrong passphrase. Version 0.1.0 could leave a key unlocked, and that needs none. */
+export function unlockDataKey(stored: string, passphrase: string): string | undefined {
   try {
-    return stored.startsWith(SEALED) ? decrypt(wrapperOf(passphrase ?? ""), stored) : stored;
+    return isSealed(stored) ? decrypt(wrapperOf(passphrase), stored) : stored;
   } catch {
-    throw invalid({
-      code: "wrong_secret_key",
-      message: "The secrets in this database are locked with a key that this server does not have.",
-      fix: "Set WATCHBILL_SECRET_KEY to the value that locked them (for a private database, the text of secret.key in its data folder).",
-    });
+    return undefined;
   }
 }
 
-export const isDataKeyLocked = async (db: Db) =>
-  (await db.selectFrom("vault").select("data_key").executeTakeFirstOrThrow()).data_key.startsWith(SEALED);
+export const noSecretKey = () =>
+  invalid({
+    code: "no_secret_key",
+    message:
+      "DATABASE_URL needs WATCHBILL_SECRET_KEY, so that the database alone does not give its secrets away.",
+    fix: 'Make one with `echo "WATCHBILL_SECRET_KEY=$(openssl rand -base64 32)" >> .env`, keep a copy, and give every server the same.',
+  });
 
-/**
- * The data key lives in the database, so that every server on it shares one. `passphrase` locks
- * that key, from the first start that has one.
- */
-async function loadDataKey(db: Db, passphrase: string | undefined): Promise<Buffer> {
-  const lock = (key: string) => (passphrase ? encrypt(wrapperOf(passphrase), key) : key);
+/** The data key lives in the database, so that every server on it shares one. `passphrase` locks it. */
+async function loadDataKey(db: Db, passphrase: string): Promise<Buffer> {
   const { data_key } =
     (await db.selectFrom("vault").select("data_key").executeTakeFirst()) ??
     (await db
       .insertInto("vault")
-      .values({ id: 1, data_key: lock(randomBytes(32).toString("hex")) })
+      .values({ id: 1, data_key: lockDataKey(newDataKey(), passphrase) })
       .onConflict((conflict) => conflict.column("id").doUpdateSet({ id: 1 }))
       .returning("data_key")
       .executeTakeFirstOrThrow());
-  if (passphrase && !data_key.startsWith(SEALED))
+  if (!isSealed(data_key))
     await db
       .updateTable("vault")
-      .set({ data_key: lock(data_key) })
+      .set({ data_key: lockDataKey(data_key, passphrase) })
       .execute();
-  return Buffer.from(unlockDataKey(data_key, passphrase), "hex");
+  const key = unlockDataKey(data_key, passphrase);
+  if (key) return Buffer.from(key, "hex");
+  throw invalid({
+    code: "wrong_secret_key",
+    message: "The secrets in this database are locked with a key that this server does not have.",
+    fix: "Set WATCHBILL_SECRET_KEY to the value that locked them (for a private database, the text of secret.key in its data folder).",
+  });
 }
 
-export async function openVault(
-  db: Db,
-  passphrase: string | undefined,
-  variables: () => Variables,
-): Promise<Vault> {
+export async function openVault(db: Db, passphrase: string, variables: () => Variables): Promise<Vault> {
   const key = await loadDataKey(db, passphrase);
   return {
     variables,
     seal: (template) => (isBareReference(template) ? template : encrypt(key, template)),
     reveal(stored) {
-      const template = stored.startsWith(SEALED) ? decrypt(key, stored) : stored;
-      return template.includes("${") ? expand(template, variables()) : template;
+      const template = isSealed(stored) ? decrypt(key, stored) : stored;
+      if (!template.includes("${")) return template;
+      const today = variables();
+      rememberReferences(template, today);
+      return expand(template, today);
     },
   };
 }
@@ -98,10 +107,11 @@ export async function openVault(
 /** Settings as stored. Any text may embed a credential (a URL, an argument), so all of it is sealed. */
 export const sealSettings = <T>(vault: Vault, templates: T): T => mapStrings(templates, vault.seal);
 
-export function revealSettings<T>(vault: Vault, stored: T, schema?: z.ZodType): T {
+/** For the config file's settings alone, since their credentials are from now on masked in all text. */
+export function revealSettings<T>(vault: Vault, stored: T, schema: z.ZodType): T {
   return mapStrings(stored, (text, path) => {
     const value = vault.reveal(text);
-    if (isSecretField(schema, path) || isSecretPath(path)) rememberSecret(value);
+    if (isCredential(schema, path)) rememberSecret(value);
     return value;
   });
 }

@@ -21,16 +21,22 @@ export interface Connection {
   configSource: { path?: string; local_key?: string };
 }
 
+/** The data folder's token is for that folder's server alone. */
+function tokenFor(settings: CommandSettings, local: Presence | undefined): string | undefined {
+  const path = tokenFile(settings.dataDir);
+  const kept = local && existsSync(path) ? readFileSync(path, "utf8").trim() : undefined;
+  // A token in .env goes with the URL there, which --data has overruled.
+  const given = givenToken(
+    settings.dataWasNamed && local?.usesTokenFile && settings.variables.WATCHBILL_URL
+      ? settings.env
+      : settings.variables,
+  );
+  return given || kept;
+}
+
 function toServer(settings: CommandSettings, url: string, local: Presence | undefined): Connection {
-  checkServerUrl(url);
-  const kept = tokenFile(settings.dataDir);
-  const token =
-    givenToken(settings.variables) || (existsSync(kept) ? readFileSync(kept, "utf8").trim() : undefined);
-  const isOurs =
-    local &&
-    new URL(local.url).port === new URL(url).port &&
-    /^(?:localhost|127\.|\[::1)/.test(new URL(url).hostname);
-  const hasFile = settings.configWasNamed || (isOurs && existsSync(settings.configPath));
+  const token = tokenFor(settings, local);
+  const hasFile = settings.configWasNamed || (local && existsSync(settings.configPath));
   return {
     api: createClient({ url, token }),
     fetch(path, init) {
@@ -41,7 +47,7 @@ function toServer(settings: CommandSettings, url: string, local: Presence | unde
     standalone: false,
     configSource: {
       path: hasFile ? resolve(settings.configPath) : undefined,
-      local_key: isOurs || !settings.url ? local?.localKey : undefined,
+      local_key: local?.localKey,
     },
   };
 }
@@ -49,6 +55,8 @@ function toServer(settings: CommandSettings, url: string, local: Presence | unde
 export interface Needs extends Pick<StandaloneOptions, "work"> {
   /** With no server running, apply the config first. */
   apply?: boolean;
+  /** With no server running, let `doctor` check the config file without applying it. */
+  inspect?: boolean;
   /** With no server running, make the database if there is none. */
   create?: boolean;
   /** Make it even if there is no config file. */
@@ -67,13 +75,18 @@ export async function requireData(settings: CommandSettings): Promise<void> {
   }
 }
 
-async function openOwn(settings: CommandSettings, { apply, work, create, configIsOptional }: Needs) {
+async function openOwn(settings: CommandSettings, { apply, inspect, work, create, configIsOptional }: Needs) {
   const { loadConfig } = await import("../config/load.ts");
   const { openStandalone } = await import("../server/standalone.ts");
   // Checked first, so that an invalid file makes no database.
   const config = create && !configIsOptional ? loadConfig(settings.configPath, settings.env) : undefined;
   if (!create) await requireData(settings);
-  return openStandalone(settings, { log: terminalLog("error"), work, apply: apply ? config : undefined });
+  return openStandalone(settings, {
+    log: terminalLog("error"),
+    work,
+    apply: apply ? config : undefined,
+    unapplied: inspect ? config : undefined,
+  });
 }
 
 /** Uses the running server, or else starts what `use` needs and stops it again. */
@@ -82,8 +95,10 @@ export async function withConnection(
   needs: Needs,
   use: (connection: Connection) => Promise<void>,
 ) {
-  const local = await findServer(settings.dataDir);
-  const url = settings.url ?? local?.url;
+  if (settings.url) checkServerUrl(settings.url);
+  const local = await findServer(settings.dataDir, settings.url);
+  // By its own address, since anyone could repeat the name that it answers with.
+  const url = local?.url ?? settings.url;
   if (url) return use(toServer(settings, url, local));
 
   // Left to itself, a signal would end this process and leave the private database running.

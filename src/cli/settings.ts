@@ -1,18 +1,22 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
 import { invalid } from "../base/errors.ts";
-import { readVariables } from "../base/variables.ts";
+import { readVariables, type Variables } from "../base/variables.ts";
 import type { Settings } from "../server/settings.ts";
 
 export interface CommandSettings extends Settings {
   /** The config's path was given, not defaulted. */
   configWasNamed: boolean;
+  /** Whether --data and --url were given as flags. */
+  dataWasNamed: boolean;
+  urlWasNamed: boolean;
   url: string | undefined;
 }
 
 export function settingsOf(command: Command): CommandSettings {
   const flags = command.optsWithGlobals<{ config?: string; data?: string; url?: string }>();
-  const { env } = process;
+  // A flag wins over its variable wherever that is read, as in the links that a server makes.
+  const env: Variables = { ...process.env, ...(flags.url && { WATCHBILL_URL: flags.url }) };
   const named = flags.config || env.WATCHBILL_CONFIG;
   const configPath = named || "watchbill.yaml";
   const variables = readVariables(configPath, env);
@@ -20,7 +24,9 @@ export function settingsOf(command: Command): CommandSettings {
     configPath,
     configWasNamed: Boolean(named),
     dataDir: resolve(flags.data || variables.WATCHBILL_DATA || ".watchbill"),
-    url: flags.url || variables.WATCHBILL_URL || undefined,
+    dataWasNamed: Boolean(flags.data),
+    urlWasNamed: Boolean(flags.url),
+    url: flags.url || (flags.data ? undefined : variables.WATCHBILL_URL || undefined),
     env,
     variables,
   };

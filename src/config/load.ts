@@ -1,15 +1,23 @@
 import { dirname, resolve } from "node:path";
 import { withUsualModel } from "../agents/models/choice.ts";
 import { checkAgent, checkDefinitions } from "../agents/references.ts";
-import { isSecretName, isSecretPath, MASK, redact, rememberSecret } from "../base/redaction.ts";
+import { isSecretName, MASK, redact, rememberSecret } from "../base/redaction.ts";
+import { isCredential, isSecretField } from "../base/secret-fields.ts";
 import { type Fault, isRecord, mapStrings, own, type Path } from "../base/tree.ts";
 import { faultsOf } from "../base/validation.ts";
-import { expand, readVariables, referencesIn, type Variables } from "../base/variables.ts";
+import {
+  expand,
+  isBareReference,
+  readVariables,
+  referencesIn,
+  rememberReferences,
+  type Variables,
+} from "../base/variables.ts";
 import { checkChannels, checkDestination } from "../delivery/declarations.ts";
 import { checkRobot } from "../robots/check.ts";
 import { type RobotFields, RobotSpec } from "../robots/schema.ts";
 import { isRobotSecret, mapSecrets } from "../robots/secrets.ts";
-import { conform } from "./conform.ts";
+import { type Conformed, conform } from "./conform.ts";
 import { ConfigFile, configJsonSchema, SHORT_FORMS, toRobotFields } from "./schema.ts";
 import { readSource } from "./source.ts";
 import { applyTeamTemplates } from "./team-templates.ts";
@@ -22,11 +30,16 @@ export interface Config {
   text: string;
   /** With references filled in. Never stored or shown as it is. */
   file: ConfigFile;
+  /** The whole file, with its references as they were written. */
+  written: unknown;
   /** The sections that hold credentials, as they were written. */
   templates: { definitions: unknown; channels: Record<string, unknown> };
   /** In the API's shape, with secrets as they were written. */
   robots: Record<string, RobotFields>;
 }
+
+/** The sections whose values are given to providers, tools and chat platforms. */
+const OUTWARD = ["models", "tools", "processes", "channels"];
 
 function valueAt(tree: unknown, path: Path): unknown {
   return path.reduce<unknown>(
@@ -58,6 +71,16 @@ function misplacedSecrets(templates: unknown): Fault[] {
     });
   }
   return faults;
+}
+
+/** Before anything can be refused, since an error may quote a value. */
+function rememberSecrets({ values, templates }: Conformed, variables: Variables): void {
+  mapStrings(templates, (template, path) => {
+    const isSecret = isCredential(ConfigFile, path);
+    if (isSecret) rememberSecret(String(valueAt(values, path)));
+    if (isSecret || OUTWARD.includes(String(path[0]))) rememberReferences(template, variables);
+    return template;
+  });
 }
 
 function checkReferences(file: ConfigFile, values: unknown, variables: Variables): Fault[] {
@@ -95,10 +118,7 @@ export function loadConfig(path: string, env: Variables): Config {
   const { values, templates, faults } = conform(source.tree, configJsonSchema(), (text) =>
     expand(text, variables),
   );
-  mapStrings(values, (text, at) => {
-    if (isSecretPath(at) && !["agents", "robots"].includes(String(at[0]))) rememberSecret(text);
-    return text;
-  });
+  rememberSecrets({ values, templates }, variables);
   if (faults.length > 0) throw source.refuse(faults);
   const { data: file, error } = ConfigFile.safeParse(values);
   if (error) throw source.refuse(faultsOf(error));
@@ -119,11 +139,16 @@ export function loadConfig(path: string, env: Variables): Config {
     directory: dirname(resolve(path)),
     text: source.text,
     file,
+    written: templates,
     templates: { definitions: { models, tools, processes, templates: folder }, channels },
     robots: Object.fromEntries(robots),
   };
 }
 
-/** The config as it was understood, with defaults filled in and secrets masked. */
-export const maskedConfig = ({ file }: Config): ConfigFile =>
-  mapStrings(file, (text, path) => (text && isSecretPath(path) ? MASK : redact(text)));
+/** The config as it was understood, with defaults filled in, references as written and secrets masked. */
+export const maskedConfig = ({ file, written }: Config): ConfigFile =>
+  mapStrings(file, (text, path) => {
+    const template = valueAt(written, path);
+    const shown = typeof template === "string" && referencesIn(template).length > 0 ? template : text;
+    return shown && isSecretField(ConfigFile, path) && !isBareReference(shown) ? MASK : redact(shown);
+  });

@@ -73,7 +73,7 @@ export const attachFile = ({ id: execution_id, workspace_id }: Execution): OwnTo
     const file = {
       description: description ?? null,
       content_type: content_type ?? own(TYPES, title.split(".").at(-1)?.toLowerCase() ?? "") ?? "text/plain",
-      content: Buffer.from(redact(content), encoding),
+      content: Buffer.from(encoding === "utf8" ? redact(content) : content, encoding),
     };
     await tx.db
       .insertInto("attachments")
@@ -105,7 +105,17 @@ export async function listAttachments(core: Core, executionId: string): Promise<
 export const noSuchAttachment = (id: string) =>
   notFound({ code: "attachment_not_found", message: `There is no attachment "${id}".` });
 
-/** A file with its bytes. Whoever may see its execution may have it. */
+/** Whoever may see this execution may have the file. */
+export async function executionOfAttachment(core: Core, id: string): Promise<string | undefined> {
+  const file = await core.db
+    .selectFrom("attachments")
+    .select("execution_id")
+    .where("id", "=", id)
+    .executeTakeFirst();
+  return file?.execution_id;
+}
+
+/** A file with its bytes, for a caller that has checked who asks. */
 export async function readAttachment(core: Core, id: string) {
   const file = await core.db.selectFrom("attachments").selectAll().where("id", "=", id).executeTakeFirst();
   if (file) return file;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Duration } from "../base/duration.ts";
+import { secret } from "../base/secret-fields.ts";
 import { EventPattern } from "../events/pattern.ts";
 
 /** One entry of a robot's `events`: something that may start it. */
@@ -11,9 +12,7 @@ export const EventSource = z
       .max(255)
       .default("")
       .describe("The sender's name; for type event, a pattern of event types."),
-    secret: z
-      .string()
-      .max(1000)
+    secret: secret(z.string().max(1000))
       .optional()
       .describe("Lets a sender use this source's hook with no API token. Empty is none."),
     filter: z

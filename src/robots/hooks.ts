@@ -1,7 +1,6 @@
 import { createHmac } from "node:crypto";
 import { matchesSecret } from "../access/proofs.ts";
 import { type Core, transact } from "../base/core.ts";
-import { rememberSecret } from "../base/redaction.ts";
 import { listensTo } from "./event-match.ts";
 import { type EventOutcome, type IncomingEvent, offerEvent } from "./events.ts";
 import { lockRobot, type Robot, toRobot } from "./store.ts";
@@ -15,7 +14,6 @@ interface Proof {
 }
 
 function proves({ bearer, signature, body }: Proof, secret: string): boolean {
-  rememberSecret(secret);
   return (
     matchesSecret(bearer, secret) ||
     matchesSecret(signature, `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`)

@@ -11,6 +11,7 @@ import { readChannels } from "../delivery/channels.ts";
 import { liveMembers } from "../teams/bindings.ts";
 import { liveNodes } from "../teams/nodes.ts";
 import { liveTopologies } from "../teams/topologies.ts";
+import { requireMayNameApprovers } from "./approvals.ts";
 import { checkRobot } from "./check.ts";
 import { insertRobot, retireRobot, rewriteRobot } from "./save.ts";
 import { type RobotFields, RobotSpec } from "./schema.ts";
@@ -27,7 +28,7 @@ const namesIn = async (rows: { execute(): Promise<{ name: string }[]> }) =>
   (await rows.execute()).map(({ name }) => name);
 
 /** Checks a robot's whole fields and gives them as they are stored. */
-async function prepare(tx: Tx, actor: Actor, fields: unknown): Promise<RobotFields> {
+async function prepare(tx: Tx, actor: Actor, fields: unknown, before?: RobotFields): Promise<RobotFields> {
   const spec = parseInput(RobotSpec, fields);
   const agents = await liveAgents(tx, actor.workspaceId).select(["name", "spec"]).execute();
   const faults = checkRobot(spec, {
@@ -40,7 +41,11 @@ async function prepare(tx: Tx, actor: Actor, fields: unknown): Promise<RobotFiel
     fromFile: false,
   });
   if (faults.length > 0) throw invalidFields(faults);
-  return mapSecrets(fields as RobotFields, (secret) => tx.vault.seal(asLiteral(secret)));
+  const given = fields as RobotFields;
+  requireMayNameApprovers(actor, given, before);
+  // Left unsaid, it follows the clock, as in the config file.
+  const implied = spec.robot_config.clock && { autonomous_mode: given.autonomous_mode ?? true };
+  return mapSecrets({ ...given, ...implied }, (secret) => tx.vault.seal(asLiteral(secret)));
 }
 
 const ownedByFile = ({ member_id }: Robot) =>
@@ -86,7 +91,12 @@ export function updateRobot(core: Core, actor: Actor, memberId: string, patch: R
       return rewriteRobot(tx, robot, mergePatch(robot.fields, { robot_status }) as RobotFields, saver);
     }
     if (robot.managed) throw ownedByFile(robot);
-    return rewriteRobot(tx, robot, await prepare(tx, actor, mergePatch(edited, { robot_status })), saver);
+    return rewriteRobot(
+      tx,
+      robot,
+      await prepare(tx, actor, mergePatch(edited, { robot_status }), robot.fields),
+      saver,
+    );
   });
 }
 

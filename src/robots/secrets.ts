@@ -1,13 +1,24 @@
+import { type Core, transact } from "../base/core.ts";
+import { json } from "../base/database.ts";
 import { MASK } from "../base/redaction.ts";
+import { hasSecretName, isSecretField } from "../base/secret-fields.ts";
 import { mapStrings, type Path } from "../base/tree.ts";
+import { asLiteral } from "../base/variables.ts";
 import type { Vault } from "../base/vault.ts";
-import type { RobotFields } from "./schema.ts";
+import { type RobotFields, RobotSpec } from "./schema.ts";
 
-/** A webhook target's URL counts too: many services put the credential in it. */
-const SECRET_PATH =
-  /^robot_config\.(?:delivery\.webhook\.targets\.\d+\.(?:url|secret|headers\..*)|events\.\d+\.secret)$/s;
+declare module "../base/database.ts" {
+  interface Tables {
+    /** Robots that were saved before `integrations` was sealed. A migration has no key, so it only lists them. */
+    robots_to_seal: { robot_id: number };
+  }
+}
 
-export const isRobotSecret = (path: Path) => SECRET_PATH.test(path.join("."));
+/** Yao's form keeps its chat apps here. No schema describes them, so their names must tell. */
+const isIntegrationSecret = ([config, section, ...rest]: Path) =>
+  config === "robot_config" && section === "integrations" && hasSecretName(rest);
+
+export const isRobotSecret = (path: Path) => isSecretField(RobotSpec, path) || isIntegrationSecret(path);
 
 /** A copy of a robot's fields with each secret passed through `change`. */
 export const mapSecrets = <T extends RobotFields>(
@@ -18,3 +29,23 @@ export const mapSecrets = <T extends RobotFields>(
 export const showSecrets = (vault: Vault, stored: RobotFields) => mapSecrets(stored, vault.reveal);
 
 export const maskSecrets = <T extends RobotFields>(fields: T): T => mapSecrets(fields, () => MASK);
+
+export const sealClearSecrets = (core: Core) =>
+  transact(core, async (tx) => {
+    for (const { robot_id } of await tx.db.deleteFrom("robots_to_seal").returningAll().execute()) {
+      const { fields } = await tx.db
+        .selectFrom("robots")
+        .select("fields")
+        .where("id", "=", robot_id)
+        .forNoKeyUpdate()
+        .executeTakeFirstOrThrow();
+      const sealed = mapStrings(fields, (text, path) =>
+        isIntegrationSecret(path) ? tx.vault.seal(asLiteral(text)) : text,
+      );
+      await tx.db
+        .updateTable("robots")
+        .set({ fields: json(sealed) })
+        .where("id", "=", robot_id)
+        .execute();
+    }
+  });

@@ -1813,9 +1813,9 @@ export interface Operations {
   cancelExecution(id: string | number, exec_id: string | number, options?: CallOptions): Promise<ControlReply>;
   /** Say whose token this is. `GET /v1/session` */
   getSession(options?: CallOptions): Promise<Session>;
-  /** Keep the request's bearer token in an HttpOnly cookie, for a browser. `POST /v1/session` */
+  /** Open a session for the request's bearer token, and name it in an HttpOnly cookie. `POST /v1/session` */
   signIn(options?: CallOptions): Promise<Session>;
-  /** Clear the cookie. `DELETE /v1/session` */
+  /** End the cookie's session. `DELETE /v1/session` */
   signOut(options?: CallOptions): Promise<{
     signed_out: boolean;
   }>;

@@ -1,12 +1,13 @@
 import type { Context, MiddlewareHandler } from "hono";
 import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import { actorOfSession, endSession, isSessionKey, SESSION_MS } from "../access/sessions.ts";
+import type { Core } from "../base/core.ts";
 import { forbidden } from "../base/errors.ts";
 import type { Env, Host } from "./routing.ts";
 
 export const COOKIE = "__Host-access_token";
 /** Browsers keep a `__Host-` cookie only over HTTPS, so plain HTTP gets this one. */
 const PLAIN_COOKIE = "watchbill_token";
-const COOKIE_SECONDS = 30 * 86_400;
 
 export const bearerOf = (c: Context) => /^Bearer +(\S+) *$/i.exec(c.req.header("authorization") ?? "")?.[1];
 
@@ -30,7 +31,8 @@ export function actorOf(host: Host, c: Context) {
   if (c.req.header("authorization")) return host.authenticate(bearerOf(c));
   const cookie = getCookie(c, COOKIE) ?? getCookie(c, PLAIN_COOKIE);
   if (cookie && !["GET", "HEAD"].includes(c.req.method)) requireOwnOrigin(c);
-  return host.authenticate(cookie);
+  // Yao keeps the token itself in this cookie.
+  return cookie && isSessionKey(cookie) ? actorOfSession(host.engine, cookie) : host.authenticate(cookie);
 }
 
 export const requireToken =
@@ -40,18 +42,19 @@ export const requireToken =
     await next();
   };
 
-export function keepInCookie(c: Context, token: string): void {
+export function keepInCookie(c: Context, sessionKey: string): void {
   const secure = isHttps(c);
-  setCookie(c, secure ? COOKIE : PLAIN_COOKIE, token, {
+  setCookie(c, secure ? COOKIE : PLAIN_COOKIE, sessionKey, {
     path: "/",
     httpOnly: true,
     sameSite: "Strict",
     secure,
-    maxAge: COOKIE_SECONDS,
+    maxAge: SESSION_MS / 1000,
   });
 }
 
-export function forgetCookies(c: Context): void {
+export async function signOutOf(core: Core, c: Context): Promise<void> {
+  for (const key of [getCookie(c, COOKIE), getCookie(c, PLAIN_COOKIE)]) if (key) await endSession(core, key);
   deleteCookie(c, COOKIE, { path: "/", secure: true });
   deleteCookie(c, PLAIN_COOKIE, { path: "/" });
 }

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describeError, invalid, Problem } from "../base/errors.ts";
 import { type Cluster, openCluster } from "../base/postgres/cluster.ts";
-import { redact, rememberSecret } from "../base/redaction.ts";
+import { redact, rememberUrlPassword } from "../base/redaction.ts";
 import type { Settings } from "./settings.ts";
 import type { Teardown } from "./teardown.ts";
 
@@ -27,7 +27,7 @@ function checkedUrl(url: string): string {
       fix: "Write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, or unset it to use a private database.",
     });
   }
-  if (URL.canParse(url)) rememberSecret(new URL(url).password);
+  rememberUrlPassword(url);
   return url;
 }
 
@@ -42,8 +42,6 @@ export function cannotUse(url: string) {
     });
   };
 }
-
-export const secretKeyFile = (dataDir: string) => join(dataDir, "secret.key");
 
 /** DATABASE_URL, or else the private cluster, started if need be. */
 export async function locateDatabase(

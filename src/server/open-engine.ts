@@ -2,7 +2,6 @@ import { createToolbox } from "../agents/tools/toolbox.ts";
 import type { Clock } from "../base/clock.ts";
 import { openDatabase } from "../base/database.ts";
 import { openJobs } from "../base/jobs.ts";
-import { keptSecret } from "../base/kept-secret.ts";
 import type { Log } from "../base/log.ts";
 import { migrate } from "../base/migrate.ts";
 import { DISCONNECTED, openSignals } from "../base/signals.ts";
@@ -12,8 +11,11 @@ import { startSequencer } from "../events/sequencer.ts";
 import { openLiveText } from "../executions/live-text.ts";
 import { startOversight } from "../executions/oversight.ts";
 import type { Engine } from "../executions/run.ts";
+import { sealClearSecrets } from "../robots/secrets.ts";
 import { LEASED_TABLES } from "./background.ts";
-import { cannotUse, locateDatabase, secretKeyFile } from "./locate-database.ts";
+import { cannotUse, locateDatabase } from "./locate-database.ts";
+import { rememberOwnSecrets } from "./own-secrets.ts";
+import { requireSecretKey, secretKeyOf } from "./secret-key.ts";
 import type { Settings } from "./settings.ts";
 import type { Teardown } from "./teardown.ts";
 
@@ -23,7 +25,7 @@ export async function openEngine(
   { clock, log }: { clock: Clock; log: Log },
   teardown: Teardown,
 ): Promise<Engine> {
-  const { dataDir, variables: env } = settings;
+  requireSecretKey(settings);
   const { url, cluster } = await locateDatabase(settings, teardown);
 
   const signals = await openSignals(url, log).catch(cannotUse(url));
@@ -37,9 +39,12 @@ export async function openEngine(
   const jobs = await openJobs(url, LEASED_TABLES, log).catch(cannotUse(url));
   teardown.add(jobs.close);
 
-  const passphrase = env.WATCHBILL_SECRET_KEY || (cluster && keptSecret(secretKeyFile(dataDir)));
-  const vault = await openVault(db, passphrase, () => readVariables(settings.configPath, settings.env));
+  const vault = await openVault(db, secretKeyOf(settings), () =>
+    readVariables(settings.configPath, settings.env),
+  );
   const core = { db, clock, log, jobs, signals, vault };
+  rememberOwnSecrets(settings);
+  await sealClearSecrets(core);
   const engine = {
     ...core,
     toolbox: createToolbox(),

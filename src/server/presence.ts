@@ -8,6 +8,8 @@ export interface Presence {
   configPath: string;
   /** Known only to those who can read the data folder. It also tells this server from a later one. */
   localKey: string;
+  /** Its first token is the data folder's, and not WATCHBILL_TOKEN. */
+  usesTokenFile?: boolean;
 }
 
 const folderOf = (dataDir: string) => join(dataDir, "servers");
@@ -22,17 +24,35 @@ export function announce(dataDir: string, presence: Presence): () => void {
   return () => rmSync(path, { force: true });
 }
 
-/** A server that is running on this data folder. One that was killed leaves its file behind. */
-export async function findServer(dataDir: string): Promise<Presence | undefined> {
-  for (const name of existsSync(folderOf(dataDir)) ? readdirSync(folderOf(dataDir)) : []) {
-    try {
-      const presence: Presence = JSON.parse(readFileSync(join(folderOf(dataDir), name), "utf8"));
-      const response = await fetch(`${presence.url}/healthz`, { signal: AbortSignal.timeout(5000) });
-      const { instance } = (await response.json()) as { instance?: string };
-      if (instance === instanceOf(presence.localKey)) return presence;
-    } catch {
-      // Nothing of ours answers there.
-    }
+/** The public name of the Watchbill that answers at a URL, if one does. It is asked with no token. */
+async function instanceAt(url: string): Promise<string | undefined> {
+  try {
+    const response = await fetch(`${url.replace(/\/+$/, "")}/healthz`, { signal: AbortSignal.timeout(5000) });
+    return ((await response.json()) as { instance?: string }).instance;
+  } catch {
+    return undefined;
+  }
+}
+
+function readPresence(path: string): Presence | undefined {
+  try {
+    return JSON.parse(readFileSync(path, "utf8"));
+  } catch {
+    // Its server is just starting, or has just stopped.
+    return undefined;
+  }
+}
+
+/**
+ * A server that is running on this data folder: any, or the one that `url` leads to, perhaps through
+ * a proxy. One that was killed leaves its file behind.
+ */
+export async function findServer(dataDir: string, url?: string): Promise<Presence | undefined> {
+  const names = existsSync(folderOf(dataDir)) ? readdirSync(folderOf(dataDir)) : [];
+  const wanted = url && names.length > 0 ? await instanceAt(url) : undefined;
+  for (const presence of names.flatMap((name) => readPresence(join(folderOf(dataDir), name)) ?? [])) {
+    const instance = instanceOf(presence.localKey);
+    if ((!url || instance === wanted) && instance === (await instanceAt(presence.url))) return presence;
   }
   return undefined;
 }

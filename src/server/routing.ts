@@ -6,6 +6,7 @@ import type { SignInLink } from "../access/sign-in-link.ts";
 import type { ProblemStatus } from "../base/errors.ts";
 import { faultsOf, invalidFields } from "../base/validation.ts";
 import type { Variables } from "../base/variables.ts";
+import type { Config } from "../config/load.ts";
 import type { Backbone } from "../events/commands.ts";
 import type { Engine } from "../executions/run.ts";
 import { type Locale, toLocale } from "../executions/schema.ts";
@@ -19,6 +20,8 @@ export interface Host {
   localKey: string;
   /** False inside a one-off command. */
   firesClock: boolean;
+  /** A config for `doctor` to check in place of the applied one. */
+  unapplied?: Config;
   signInLink?: SignInLink;
   authenticate(token: string | undefined): Promise<Actor>;
 }

@@ -1,12 +1,15 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { randomUUID } from "node:crypto";
+import { existsSync, rmSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { installFirstToken } from "../access/first-token.ts";
 import { createSignInLink } from "../access/sign-in-link.ts";
-import { authenticate, installAdminToken } from "../access/tokens.ts";
+import { authenticate } from "../access/tokens.ts";
 import { type Clock, systemClock } from "../base/clock.ts";
 import { Problem } from "../base/errors.ts";
 import { keptSecret, randomSecret } from "../base/kept-secret.ts";
 import type { Log } from "../base/log.ts";
 import { clusterFolder } from "../base/postgres/cluster.ts";
+import { rememberSecret } from "../base/redaction.ts";
 import { applyConfig, hasAppliedConfig } from "../config/apply.ts";
 import { type Config, loadConfig } from "../config/load.ts";
 import { startPulling } from "../delivery/inbound/pull.ts";
@@ -41,8 +44,8 @@ export interface ServeOptions extends Settings {
 
 export interface Server {
   url: string;
-  /** Signs the first admin in to the console, once. */
-  signInUrl: string;
+  /** Signs the first admin in to the console, once. There is none if WATCHBILL_TOKEN has been revoked. */
+  signInUrl: string | undefined;
   engine: Engine;
   /** Why the config file was refused, if the server is going on with the last good one. */
   configFault?: Problem;
@@ -76,11 +79,17 @@ async function applyOrKeepLast(
   return undefined;
 }
 
-async function installToken(engine: Engine, { variables, dataDir }: Settings): Promise<string> {
+/** Gives the first admin's token, or nothing if WATCHBILL_TOKEN has been revoked. */
+async function installToken(engine: Engine, settings: Settings): Promise<string | undefined> {
+  const { variables, dataDir } = settings;
+  const folder = keptSecret(join(dataDir, "id"), randomUUID());
   const given = givenToken(variables);
-  const token = given || keptSecret(tokenFile(dataDir), "wb_");
-  await installAdminToken(engine, token, given ? "environment" : "data_folder");
-  return token;
+  const token = given || keptSecret(tokenFile(dataDir), randomSecret("wb_"));
+  if (await installFirstToken(engine, { token, folder, source: given ? "environment" : "data_folder" }))
+    return token;
+  if (given) return undefined;
+  rmSync(tokenFile(dataDir), { force: true });
+  return installToken(engine, settings);
 }
 
 /** Starts all that a server does unasked, and gives the timekeeper's nudge. */
@@ -114,13 +123,15 @@ export async function serve(options: ServeOptions): Promise<Server> {
     const http = await listen(options.host, options.port);
     teardown.add(http.close);
     const engine = await openEngine(options, { clock, log }, teardown);
-    const signInLink = createSignInLink(clock, await installToken(engine, options));
+    const token = await installToken(engine, options);
+    const signInLink = token ? createSignInLink(clock, token) : undefined;
     const backbone = await openBackbone(engine, options.variables);
     if (role !== "api") await startBackbone(backbone, teardown);
     const configFault = await applyOrKeepLast(engine, config, isFatal);
     await installBuiltInTemplates(engine);
 
     const presence = { url: http.url, configPath: resolve(options.configPath), localKey: randomSecret() };
+    rememberSecret(presence.localKey);
     const host: Host = {
       engine,
       backbone,
@@ -135,8 +146,9 @@ export async function serve(options: ServeOptions): Promise<Server> {
     // Again, so that requests stop before the work and the database do.
     teardown.add(http.close);
     teardown.add(() => engine.signals.sendHere(STOPPING));
-    if (role !== "worker") teardown.add(announce(dataDir, presence));
-    const signInUrl = `${http.url}/#code=${signInLink.code}`;
+    if (role !== "worker")
+      teardown.add(announce(dataDir, { ...presence, usesTokenFile: !givenToken(options.variables) }));
+    const signInUrl = signInLink && `${http.url}/#code=${signInLink.code}`;
     return { url: http.url, signInUrl, engine, configFault, tick, stop: teardown.run };
   } catch (error) {
     await teardown.run();

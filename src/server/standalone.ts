@@ -15,6 +15,7 @@ import { createTeardown } from "./teardown.ts";
 export interface StandaloneOptions {
   log: Log;
   apply?: Config;
+  unapplied?: Config;
   work?: boolean;
 }
 
@@ -22,7 +23,7 @@ export interface StandaloneOptions {
  * The API inside a command's own process, for when no server is running. It takes no port and
  * fires no clock. Whoever can open the database is its admin, so it needs no token.
  */
-export async function openStandalone(settings: Settings, { log, apply, work }: StandaloneOptions) {
+export async function openStandalone(settings: Settings, { log, apply, unapplied, work }: StandaloneOptions) {
   const teardown = createTeardown((err) => log.error({ err }, "Something did not stop cleanly."));
   try {
     const engine = await openEngine(settings, { clock: systemClock, log }, teardown);
@@ -37,6 +38,7 @@ export async function openStandalone(settings: Settings, { log, apply, work }: S
       env: settings.env,
       configPath: resolve(settings.configPath),
       localKey: randomSecret(),
+      unapplied,
     };
     const app = createApp({ ...host, firesClock: false, authenticate: async () => FIRST_ADMIN });
     return { fetch: async (request: Request) => app.fetch(request), stop: teardown.run };

@@ -13,10 +13,10 @@ export type Table = z.infer<typeof Table>;
 
 export const BackupHeader = z.object({
   watchbill_backup: z.literal(1),
-  made_at: z.string(),
+  made_at: z.iso.datetime(),
   /** How many migrations the database had. */
-  schema: z.int(),
-  /** The data folder's secret.key, if that is what locks the secrets. */
+  schema: z.int().positive(),
+  /** Only 0.1.0 wrote this: the data folder's secret.key, if that is what locked the secrets. */
   secret_key: z.string().optional(),
   tables: z.array(Table),
   sequences: z.record(z.string(), z.string()),

@@ -5,16 +5,19 @@ import type pg from "pg";
 import { to as copyTo } from "pg-copy-streams";
 import { describeError, invalid } from "../base/errors.ts";
 import { ownTableNames } from "../base/migrate.ts";
+import { isSealed, lockDataKey } from "../base/vault.ts";
 import { type BackupHeader, copyTarget, END_OF_TABLE, listTables } from "./backup-format.ts";
 
-async function describeDatabase(client: pg.Client, secret_key: string | undefined): Promise<BackupHeader> {
+const noData = () =>
+  invalid({
+    code: "no_data",
+    message: "This database holds no Watchbill data.",
+    fix: "Check DATABASE_URL or --data.",
+  });
+
+async function describeDatabase(client: pg.Client): Promise<BackupHeader> {
   const found = await client.query("select to_regclass('vault') is not null as ours");
-  if (!found.rows[0].ours)
-    throw invalid({
-      code: "no_data",
-      message: "This database holds no Watchbill data.",
-      fix: "Check DATABASE_URL or --data.",
-    });
+  if (!found.rows[0].ours) throw noData();
   const schema = (await client.query("select count(*)::int from migrations")).rows[0].count;
   const ours = ownTableNames(schema);
   // Sequences ignore the snapshot, so these are at least as far on as any row in it.
@@ -25,7 +28,6 @@ async function describeDatabase(client: pg.Client, secret_key: string | undefine
     watchbill_backup: 1,
     made_at: new Date().toISOString(),
     schema,
-    secret_key,
     tables: (await listTables(client)).filter(({ name }) => ours.has(name)),
     sequences: Object.fromEntries(sequences.rows.map((row) => [row.sequencename, row.last_value])),
   };
@@ -35,7 +37,7 @@ async function describeDatabase(client: pg.Client, secret_key: string | undefine
 export async function writeBackup(
   client: pg.Client,
   path: string,
-  secretKey: string | undefined,
+  secretKey: () => string,
 ): Promise<BackupHeader> {
   if (existsSync(path))
     throw invalid({
@@ -46,12 +48,17 @@ export async function writeBackup(
   await client.query(
     "begin isolation level repeatable read read only; set local datestyle = iso; set local extra_float_digits = 3",
   );
-  const header = await describeDatabase(client, secretKey);
+  const header = await describeDatabase(client);
+  // A database of 0.1.0 may hold its data key unlocked, until the first start with a secret key.
+  const { data_key } = (await client.query("select data_key from vault")).rows[0] ?? {};
+  if (!data_key) throw noData();
+  const vault = `1\t${isSealed(data_key) ? data_key : lockDataKey(data_key, secretKey())}\n`;
 
   async function* contents() {
     yield `${JSON.stringify(header)}\n`;
     for (const table of header.tables) {
-      yield* client.query(copyTo(`copy ${copyTarget(client, table)} to stdout`));
+      if (table.name === "vault") yield vault;
+      else yield* client.query(copyTo(`copy ${copyTarget(client, table)} to stdout`));
       yield END_OF_TABLE;
     }
   }

@@ -1,80 +1,28 @@
-import { createReadStream } from "node:fs";
-import { pipeline as connectStreams } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { createGunzip } from "node:zlib";
 import type pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
-import { conflict, describeError, errorCode, invalid, Problem, unavailable } from "../base/errors.ts";
-import { migrationsUpTo } from "../base/migrate.ts";
-import { unlockDataKey } from "../base/vault.ts";
-import { BackupHeader, copyTarget, damagedBackup, END_OF_TABLE, listTables } from "./backup-format.ts";
+import { conflict, describeError, errorCode, Problem, unavailable } from "../base/errors.ts";
+import { migrationsAfter, migrationsUpTo } from "../base/migrate.ts";
+import type { OpenedBackup } from "./backup-file.ts";
+import { copyTarget, damagedBackup, listTables } from "./backup-format.ts";
+import { clearSealed } from "./lost-secrets.ts";
+import { passOverDueSlots, pauseUnfinishedRuns } from "./restored-work.ts";
 
 /** The SQLSTATE classes for bad data and for a broken constraint. */
 const FAULT_OF_THE_ROWS = /^2[23]/;
 
-/** The file's text in runs of whole lines. */
-async function* readLines(path: string): AsyncGenerator<string> {
-  let rest = "";
-  try {
-    for await (const chunk of connectStreams(createReadStream(path), createGunzip(), () => {}).setEncoding(
-      "utf8",
-    )) {
-      const end = chunk.lastIndexOf("\n") + 1;
-      if (end > 0) yield rest + chunk.slice(0, end);
-      rest = end > 0 ? chunk.slice(end) : rest + chunk;
-    }
-  } catch (error) {
-    if (errorCode(error)?.startsWith("Z_")) throw damagedBackup(describeError(error));
-    throw invalid({
-      code: "backup_unreadable",
-      message: `Cannot read ${path} (${describeError(error)}).`,
-      fix: "Check the path, and that you may read the file.",
-    });
-  }
+interface RestoreOptions {
+  /** The data key as the new database is to hold it. Asked for last, so that a refused restore makes no key. */
+  lockedKey(): string;
+  withoutSecrets?: boolean;
 }
 
-function parseHeader(line: string): BackupHeader {
-  try {
-    return BackupHeader.parse(JSON.parse(line));
-  } catch {
-    // The parser's own message may quote the line, which holds a key.
-    throw damagedBackup("it does not begin as one that this version can read");
-  }
-}
-
-export interface OpenedBackup {
-  header: BackupHeader;
-  /** The next table's rows. */
-  rows(): AsyncGenerator<string>;
-  /** Reads to the end, which is where the checksum is. */
-  finish(): Promise<void>;
-}
-
-export async function openBackup(path: string): Promise<OpenedBackup> {
-  const runs = readLines(path);
-  const next = async (): Promise<string> =>
-    (await runs.next()).value ?? Promise.reject(damagedBackup("it ends early"));
-  let text = await next();
-  const first = text.slice(0, text.indexOf("\n") + 1);
-  text = text.slice(first.length);
-  const header = parseHeader(first);
-
-  async function* rows(): AsyncGenerator<string> {
-    // COPY doubles each backslash in data, so no row can look like the end of its table.
-    for (;;) {
-      const end = `\n${text}`.indexOf(`\n${END_OF_TABLE}`);
-      yield end < 0 ? text : text.slice(0, end);
-      text = end < 0 ? await next() : text.slice(end + END_OF_TABLE.length);
-      if (end >= 0) return;
-    }
-  }
-  return {
-    header,
-    rows,
-    finish: async () => {
-      for await (const _ of runs);
-    },
-  };
+export interface Restored {
+  pausedRuns: number;
+  /** The robots whose slots since the backup are not run. */
+  passedOver: string[];
+  /** Only after a restore without secrets. */
+  toEnterAgain?: string[];
 }
 
 async function load(client: pg.Client, { header, rows, finish }: OpenedBackup): Promise<void> {
@@ -102,8 +50,8 @@ async function load(client: pg.Client, { header, rows, finish }: OpenedBackup): 
   }
 }
 
-async function fill(client: pg.Client, backup: OpenedBackup): Promise<void> {
-  const { schema, secret_key } = backup.header;
+async function fill(client: pg.Client, backup: OpenedBackup, options: RestoreOptions): Promise<Restored> {
+  const { schema, made_at } = backup.header;
   await client.query("begin; select pg_advisory_xact_lock(hashtext('watchbill.migrate'))");
   if (
     (await client.query("select to_regclass('migrations') as found")).rows[0].found ||
@@ -117,11 +65,14 @@ async function fill(client: pg.Client, backup: OpenedBackup): Promise<void> {
   }
   await client.query(migrationsUpTo(schema));
   await load(client, backup);
-  if (secret_key) {
-    // The next start locks it again, with the new place's own key.
-    const { data_key } = (await client.query("select data_key from vault")).rows[0];
-    await client.query("update vault set data_key = $1", [unlockDataKey(data_key, secret_key)]);
-  }
+  for (const statements of migrationsAfter(schema)) await client.query(statements);
+  const restored = {
+    pausedRuns: await pauseUnfinishedRuns(client, made_at),
+    passedOver: await passOverDueSlots(client),
+    toEnterAgain: options.withoutSecrets ? await clearSealed(client) : undefined,
+  };
+  await client.query("update vault set data_key = $1", [options.lockedKey()]);
+  return restored;
 }
 
 function explain(error: unknown): never {
@@ -134,8 +85,13 @@ function explain(error: unknown): never {
   });
 }
 
-/** Fills an empty database from a backup, all or nothing. The next start brings it up to date. */
-export async function restoreBackup(client: pg.Client, backup: OpenedBackup): Promise<void> {
-  await fill(client, backup).catch(explain);
+/** Fills an empty database from a backup and brings it up to date, all or nothing. */
+export async function restoreBackup(
+  client: pg.Client,
+  backup: OpenedBackup,
+  options: RestoreOptions,
+): Promise<Restored> {
+  const restored = await fill(client, backup, options).catch(explain);
   await client.query("commit; analyze");
+  return restored;
 }

@@ -153,7 +153,7 @@ test("the command line makes, lists and revokes tokens, and only their hashes ar
   const [id] = /tok_\S+/.exec(made.stderr);
   expect((await watchbill(project, "token", "revoke", id)).code).toBe(0);
   expect((await watchbill(project, "token", "list")).stdout).toMatch(/ann +lab +admin .* revoked/);
-  expect(await watchbill(project, "token", "create", "--user", "a b")).toMatchObject({
+  expect(await watchbill(project, "token", "create", "--user", "a b", "--workspace", "lab")).toMatchObject({
     code: 2,
     stderr: expect.stringMatching(/^user: /),
   });

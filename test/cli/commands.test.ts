@@ -21,7 +21,7 @@ test("init writes a starter that checks and runs, and never overwrites", async (
   });
   expect(await watchbill(project, "run", "disk-space")).toMatchObject({
     code: 0,
-    stdout: expect.stringContaining("Filesystem"),
+    stdout: expect.stringContaining("GB free"),
   });
   expect(await watchbill(project, "run", "node-releases")).toMatchObject({
     code: 0,

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { openCluster } from "../../src/base/postgres/cluster.ts";
 import { watchbill } from "../support/binary.ts";
 import { manualClock } from "../support/clock.ts";
-import { createDatabase, expireHeartbeats, query } from "../support/database.ts";
+import { createDatabase, dumpDatabase, expireHeartbeats, query } from "../support/database.ts";
 import { says } from "../support/model.ts";
 import { SECRET_KEY, tempFolder } from "../support/project.ts";
 import { serveProject } from "../support/ship.ts";
@@ -56,6 +56,7 @@ async function expectNothingLost(ship) {
   expect(await ship.execution(ship.known.finished.id)).toMatchObject(ship.known.finished);
   const { events, integrations } = (await ship.get("/v1/robots/guest")).robot_config;
   expect([events[0].secret, integrations.feishu.app_secret], "secrets").toEqual([SENDER_SECRET, APP_SECRET]);
+  expect(await dumpDatabase(ship.databaseUrl)).not.toContain(APP_SECRET);
 }
 
 async function expectWorkGoesOn(ship) {
@@ -114,6 +115,7 @@ test.for(RELEASES)("the backup of %s restores whole, and its work goes on", asyn
   });
   const ship = await start(install);
   await expectNothingLost(ship);
+  expect((await watchbill(ship, "resume", "--restored")).stdout).toBe("Resumed 3 runs.\n");
   await expectWorkGoesOn(ship);
 });
 

@@ -8,7 +8,7 @@ import { openCluster } from "../../src/base/postgres/cluster.ts";
 import { serveBinary, watchbill } from "../support/binary.ts";
 import { createDatabase, query } from "../support/database.ts";
 import { callsTool, says } from "../support/model.ts";
-import { createProject, simpleRobot, tempFolder } from "../support/project.ts";
+import { createProject, SECRET_KEY, simpleRobot, tempFolder } from "../support/project.ts";
 import { startWatchbill } from "../support/ship.ts";
 import { never, until } from "../support/until.ts";
 
@@ -37,9 +37,11 @@ test("a backup of a running private database restores into an external one, wher
     ...project,
     databaseUrl,
     dataDir: tempFolder(),
-    env: { ...project.env, DATABASE_URL: databaseUrl },
+    env: { ...project.env, DATABASE_URL: databaseUrl, WATCHBILL_SECRET_KEY: SECRET_KEY },
   };
-  expect((await watchbill(moved, "restore", "one.backup")).code).toBe(0);
+  const keyFile = join(project.dataDir, "secret.key");
+  expect((await watchbill(moved, "restore", "one.backup", "--key-file", keyFile)).code).toBe(0);
+  await watchbill(moved, "resume", "--restored");
   // With no usable config, the channel and its secret can come only from the backup.
   writeFileSync(project.configPath, "");
   const restored = await serveBinary(moved);
@@ -61,7 +63,7 @@ test("it restores every row into a private database of the bundled major, and a 
   writeFileSync(join(ship.folder, "bad-row.backup"), gzipSync(text.replace("\n", "\nnot a row\n")));
   writeFileSync(join(ship.folder, "bad-header.backup"), gzipSync(text.replace("}\n", "\n")));
 
-  const target = { folder: ship.folder, dataDir: tempFolder(), env: {} };
+  const target = { folder: ship.folder, dataDir: tempFolder(), env: { WATCHBILL_SECRET_KEY: SECRET_KEY } };
   const binaries = await embeddedFolder(clusterAccount());
   await (await openCluster(target.dataDir, binaries)).leave();
   for (const file of ["cut.backup", "bad-row.backup", "bad-header.backup", "watchbill.yaml"]) {
@@ -82,7 +84,8 @@ test("it restores every row into a private database of the bundled major, and a 
      create event trigger no_room on ddl_command_start execute function no_room()`,
   );
   expect(
-    (await watchbill({ ...target, env: { DATABASE_URL: full } }, "restore", "whole.backup")).stderr,
+    (await watchbill({ ...target, env: { ...target.env, DATABASE_URL: full } }, "restore", "whole.backup"))
+      .stderr,
   ).toMatch(/^The database could not take the backup \(disk_full\)\. Nothing was restored/);
   expect(await query(full, "select from pg_tables where schemaname = 'public'")).toEqual([]);
 

@@ -8,6 +8,7 @@ import { upkeep } from "./0007-upkeep.ts";
 import { safety } from "./0008-safety.ts";
 import { subscribers } from "./0009-subscribers.ts";
 import { results } from "./0010-results.ts";
+import { access } from "./0011-access.ts";
 
 /** Forward-only, in order. A released migration is never edited: add another. */
 export const migrations: readonly string[] = [
@@ -21,4 +22,5 @@ export const migrations: readonly string[] = [
   safety,
   subscribers,
   results,
+  access,
 ];

@@ -6,7 +6,7 @@ export const checkCommand = (program: Command) =>
   program
     .command("check")
     .description("validate the config, with no database")
-    .option("--json", "print it resolved, with secrets masked")
+    .option("--json", "print it with its defaults, references as written and secrets masked")
     .action(async ({ json }: { json?: boolean }, command: Command) => {
       const { loadConfig, maskedConfig } = await import("../../config/load.ts");
       const { configPath, env } = settingsOf(command);

@@ -16,7 +16,7 @@ export const doctorCommand = (program: Command) =>
     .description("check the database, models, tools, channels and subscriptions")
     .option("--json", "print it as JSON")
     .action(({ json }: { json?: boolean }, command: Command) =>
-      withConnection(settingsOf(command), { create: true, apply: true }, async ({ api }) => {
+      withConnection(settingsOf(command), { create: true, inspect: true }, async ({ api }) => {
         const report = await api.runDoctor();
         if (json) printJson(report);
         else print(table(report.findings.map(row)) || "There is nothing to check.");

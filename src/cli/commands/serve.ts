@@ -25,6 +25,12 @@ function greet(
     tell(`A Watchbill worker is running at ${url}`);
     return;
   }
+  if (!signInUrl) {
+    tell(
+      `Watchbill is running at ${url}\nWATCHBILL_TOKEN has been revoked. To sign in as the first admin, give it a new value and restart.`,
+    );
+    return;
+  }
   const path = [tokenFile(dataDir), relative(".", tokenFile(dataDir))].sort((a, b) => a.length - b.length)[0];
   const token = variables.WATCHBILL_TOKEN ? "$WATCHBILL_TOKEN" : `$(cat '${path}')`;
   tell(`

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { invalid } from "../../base/errors.ts";
 import type { Client, Token } from "../../sdk/index.ts";
 import { withConnection } from "../connect.ts";
 import { localTime, print, printJson, table, tell } from "../output.ts";
@@ -29,6 +30,13 @@ const row = ({ id, user, workspace, role, created_at, revoked_at }: Token) => [
   revoked_at ? "revoked" : "active",
 ];
 
+const noWorkspace = () =>
+  invalid({
+    code: "no_workspace",
+    message: "Say which workspace the token is for.",
+    fix: "Add --workspace default to share the config file's robots, or --workspace NAME --role admin for a separate one.",
+  });
+
 export function tokenCommand(program: Command): void {
   const token = program.command("token").description("make, list and revoke API tokens");
 
@@ -36,7 +44,10 @@ export function tokenCommand(program: Command): void {
     .command("create")
     .description("print a new token, making the user and the workspace if they are new")
     .requiredOption("--user <name>", "whose token it is")
-    .option("--workspace <name>", "`default` is the config file's; left out, the user's own")
+    .option(
+      "--workspace <name>",
+      "required: `default` is the config file's, and a new name makes an empty one",
+    )
     .addOption(
       new Option("--role <role>", "the user's role there; a newcomer is a member").choices([
         "admin",
@@ -44,14 +55,19 @@ export function tokenCommand(program: Command): void {
       ]),
     )
     .option("--json", "print it as JSON")
-    .action(({ json, ...wanted }: CreateFlags, command: Command) =>
-      withConnection(settingsOf(command), { create: true, configIsOptional: true }, async ({ api }) => {
-        const made = await api.createToken(wanted);
-        tell(`Made ${made.id} for ${whose(made)}. It is shown only this once.`);
-        if (json) printJson(made);
-        else print(made.token);
-      }),
-    );
+    .action(({ json, ...wanted }: CreateFlags, command: Command) => {
+      if (!wanted.workspace) throw noWorkspace();
+      return withConnection(
+        settingsOf(command),
+        { create: true, configIsOptional: true },
+        async ({ api }) => {
+          const made = await api.createToken(wanted);
+          tell(`Made ${made.id} for ${whose(made)}. It is shown only this once.`);
+          if (json) printJson(made);
+          else print(made.token);
+        },
+      );
+    });
 
   token
     .command("list")

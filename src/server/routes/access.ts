@@ -2,10 +2,11 @@ import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { type Actor, isOperator, nameOf, Role } from "../../access/actor.ts";
 import { createToken, listTokens, NewToken, revokeToken } from "../../access/grants.ts";
+import { openSession } from "../../access/sessions.ts";
 import type { Core } from "../../base/core.ts";
 import { invalid } from "../../base/errors.ts";
 import { mapPage, PageQuery, pageOf } from "../../base/page.ts";
-import { bearerOf, forgetCookies, keepInCookie } from "../auth.ts";
+import { bearerOf, keepInCookie, signOutOf } from "../auth.ts";
 import { body, json, problems, router } from "../routing.ts";
 import { TokenView, tokenView } from "../views/token.ts";
 
@@ -31,7 +32,7 @@ const signIn = createRoute({
   method: "post",
   path: "/session",
   operationId: "signIn",
-  summary: "Keep the request's bearer token in an HttpOnly cookie, for a browser",
+  summary: "Open a session for the request's bearer token, and name it in an HttpOnly cookie",
   responses: { 200: json(Session, "The caller"), ...problems() },
 });
 
@@ -39,7 +40,7 @@ const signOut = createRoute({
   method: "delete",
   path: "/session",
   operationId: "signOut",
-  summary: "Clear the cookie",
+  summary: "End the cookie's session",
   responses: { 200: json(z.object({ signed_out: z.boolean() }), "Done"), ...problems() },
 });
 
@@ -70,7 +71,7 @@ const revoke = createRoute({
   operationId: "revokeToken",
   summary: "Revoke a token",
   request: { params: z.object({ token_id: z.string() }) },
-  responses: { 200: json(TokenView, "The revoked token"), ...problems(404, 409) },
+  responses: { 200: json(TokenView, "The revoked token"), ...problems(404) },
 });
 
 const sessionOf = async (core: Core, actor: Actor) => ({
@@ -85,13 +86,13 @@ export const accessRoutes = (core: Core) =>
   router()
     .openapi(whoAmI, async (c) => c.json(await sessionOf(core, c.var.actor), 200))
     .openapi(signIn, async (c) => {
-      const token = bearerOf(c);
-      if (!token) throw invalid({ code: "no_bearer", message: "Send the token as Authorization: Bearer." });
-      keepInCookie(c, token);
+      const key = await openSession(core, bearerOf(c) ?? "");
+      if (!key) throw invalid({ code: "no_bearer", message: "Send the token as Authorization: Bearer." });
+      keepInCookie(c, key);
       return c.json(await sessionOf(core, c.var.actor), 200);
     })
-    .openapi(signOut, (c) => {
-      forgetCookies(c);
+    .openapi(signOut, async (c) => {
+      await signOutOf(core, c);
       return c.json({ signed_out: true }, 200);
     })
     .openapi(list, async (c) => {

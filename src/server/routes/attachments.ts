@@ -2,7 +2,7 @@ import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import type { Core } from "../../base/core.ts";
 import { readLinkedAttachment } from "../../delivery/attachment-links.ts";
-import { noSuchAttachment, readAttachment } from "../../executions/attachments.ts";
+import { executionOfAttachment, noSuchAttachment, readAttachment } from "../../executions/attachments.ts";
 import { findExecution } from "../../robots/history.ts";
 import { problems, router } from "../routing.ts";
 
@@ -49,10 +49,11 @@ function asDownload({ title, content, content_type }: Awaited<ReturnType<typeof 
 
 export const attachmentRoutes = (core: Core) =>
   router().openapi(download, async (c) => {
-    const file = await readAttachment(core, c.req.valid("param").attachment_id);
-    if (!(await findExecution(core, c.var.actor, undefined, file.execution_id)))
-      throw noSuchAttachment(file.id);
-    return asDownload(file);
+    const { attachment_id: id } = c.req.valid("param");
+    const executionId = await executionOfAttachment(core, id);
+    if (!executionId || !(await findExecution(core, c.var.actor, undefined, executionId)))
+      throw noSuchAttachment(id);
+    return asDownload(await readAttachment(core, id));
   });
 
 /** It checks its own callers, so it comes before the token check. */

@@ -1,5 +1,6 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
+import { openSession } from "../../access/sessions.ts";
 import { unauthorized } from "../../base/errors.ts";
 import { bearerOf, keepInCookie, requireOwnOrigin } from "../auth.ts";
 import { type Host, json, problems, router } from "../routing.ts";
@@ -13,16 +14,17 @@ const redeem = createRoute({
 });
 
 export const signInLinkRoutes = (host: Host) =>
-  router().openapi(redeem, (c) => {
+  router().openapi(redeem, async (c) => {
     requireOwnOrigin(c);
     const token = host.signInLink?.redeem(bearerOf(c) ?? "");
-    if (!token) {
+    const key = token && (await openSession(host.engine, token));
+    if (!key) {
       throw unauthorized({
         code: "link_spent",
         message: "This link has been used, or is more than an hour old.",
         fix: "Sign in with a token.",
       });
     }
-    keepInCookie(c, token);
+    keepInCookie(c, key);
     return c.json({ signed_in: true }, 200);
   });

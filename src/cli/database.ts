@@ -1,0 +1,39 @@
+import type pg from "pg";
+import { invalid } from "../base/errors.ts";
+import { createTeardown } from "../server/teardown.ts";
+import { watchInterruption } from "./interruption.ts";
+import type { CommandSettings } from "./settings.ts";
+
+/** For a command that works on the database itself, where --url would not have its effect. */
+export function refuseUrl({ urlWasNamed }: CommandSettings): void {
+  if (!urlWasNamed) return;
+  throw invalid({
+    code: "bad_usage",
+    message: "This command works on the database itself, not through a server.",
+    fix: "Leave out --url, and give --data or DATABASE_URL.",
+  });
+}
+
+/** Gives `use` a connection with no time limits. */
+export async function withDatabase<T>(
+  settings: CommandSettings,
+  use: (client: pg.Client) => Promise<T>,
+): Promise<T> {
+  const { cannotUse, locateDatabase } = await import("../server/locate-database.ts");
+  const { connectionSettings } = await import("../base/database.ts");
+  const { Client } = (await import("pg")).default;
+  const teardown = createTeardown(() => {});
+  void watchInterruption().then(teardown.run);
+  try {
+    const { url } = await locateDatabase(settings, teardown);
+    const client = new Client({
+      ...connectionSettings(url),
+      idle_in_transaction_session_timeout: undefined,
+    }).on("error", () => {});
+    teardown.add(() => client.end());
+    await client.connect().catch(cannotUse(url));
+    return await use(client);
+  } finally {
+    await teardown.run();
+  }
+}

@@ -1,0 +1,20 @@
+import { join } from "node:path";
+import { keptSecret } from "../base/kept-secret.ts";
+import { rememberVariable } from "../base/redaction.ts";
+import { noSecretKey } from "../base/vault.ts";
+import type { Settings } from "./settings.ts";
+
+export const secretKeyFile = (dataDir: string) => join(dataDir, "secret.key");
+
+/** Servers that share a database must share its key, so none is made for them. */
+export function requireSecretKey({ variables }: Settings): void {
+  if (variables.DATABASE_URL && !variables.WATCHBILL_SECRET_KEY) throw noSecretKey();
+}
+
+/** What locks the stored secrets. A private database's is kept in its data folder: `first`, or a new one. */
+export function secretKeyOf(settings: Settings, first?: string): string {
+  requireSecretKey(settings);
+  const key = settings.variables.WATCHBILL_SECRET_KEY || keptSecret(secretKeyFile(settings.dataDir), first);
+  rememberVariable("WATCHBILL_SECRET_KEY", key);
+  return key;
+}

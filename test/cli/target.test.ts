@@ -1,0 +1,60 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { watchbill } from "../support/binary.ts";
+import { startHttp } from "../support/http.ts";
+import { says } from "../support/model.ts";
+import { createProject, simpleRobot } from "../support/project.ts";
+import { startWatchbill } from "../support/ship.ts";
+
+const serveWithKeptToken = () => startWatchbill({ env: { WATCHBILL_TOKEN: "" } });
+const sentTo = ({ requests }) => JSON.stringify(requests);
+
+test("the data folder's token goes only to that folder's server", async () => {
+  const ship = await serveWithKeptToken();
+  const token = readFileSync(join(ship.dataDir, "token"), "utf8").trim();
+  const other = await startHttp(() => "{}");
+  await watchbill(ship, "status", "--url", other.url);
+  expect(other.requests.length).toBeGreaterThan(1);
+  expect(sentTo(other)).not.toContain(token);
+
+  // A proxy in front of it, or anyone who repeats what its health check says.
+  const front = await startHttp(async () => (await fetch(`${ship.url}/healthz`)).text());
+  expect((await watchbill(ship, "token", "list", "--url", front.url)).stdout).toContain("admin");
+  expect(sentTo(front)).not.toContain(token);
+});
+
+test("--data wins over a WATCHBILL_URL in .env, and the token that goes with it", async () => {
+  const ship = await serveWithKeptToken();
+  const other = await startHttp(() => "{}");
+  writeFileSync(join(ship.folder, ".env"), `WATCHBILL_URL=${other.url}\nWATCHBILL_TOKEN=for-the-other\n`);
+  const caller = { folder: ship.folder, dataDir: "unused", env: {} };
+  expect((await watchbill(caller, "token", "list", "--data", ship.dataDir)).stdout).toContain("admin");
+  expect(other.requests).toEqual([]);
+});
+
+test("backup refuses --url, and does not take the local database for that server's", async () => {
+  const ship = await startWatchbill();
+  const other = await startHttp();
+  expect(await watchbill(ship, "backup", "--url", other.url)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Leave out --url"),
+  });
+});
+
+test("doctor with no server checks the file as it is, and applies none of it", async () => {
+  const project = await createProject({
+    config: { robots: { old: simpleRobot() } },
+    script: () => says("OK"),
+  });
+  await watchbill(project, "apply");
+  const site = await startHttp();
+  project.write({
+    tools: { http: { site: { base_url: site.url } } },
+    channels: { second: project.receiver.channel },
+    robots: { renamed: simpleRobot() },
+  });
+  const { stdout } = await watchbill(project, "doctor");
+  expect(stdout).toMatch(/ok +tool site.*ok +channel second/s);
+  expect((await watchbill(project, "apply", "--dry-run")).stdout).toMatch(/^- robot old/m);
+});
