@@ -73,7 +73,9 @@ function sharedWith<T extends Definitions>(catalog: T, workspaceId: string): T {
   };
 }
 
-export async function readCatalog(core: Core, id: number | null, workspaceId: string): Promise<Catalog> {
+/** The version of the config with this id, or with none the latest. */
+export async function readCatalog(core: Core, given: number | null, workspaceId: string): Promise<Catalog> {
+  const id = given ?? (await latestCatalogRow(core).select("id").executeTakeFirst())?.id ?? null;
   const cache = cacheOf(core);
   let catalog = cache.get(id);
   if (!catalog) {
@@ -86,7 +88,4 @@ export async function readCatalog(core: Core, id: number | null, workspaceId: st
   return sharedWith(catalog, workspaceId);
 }
 
-export async function currentCatalog(core: Core, workspaceId: string): Promise<Catalog> {
-  const row = await latestCatalogRow(core).select("id").executeTakeFirst();
-  return readCatalog(core, row?.id ?? null, workspaceId);
-}
+export const currentCatalog = (core: Core, workspaceId: string) => readCatalog(core, null, workspaceId);

@@ -5,7 +5,7 @@ import { json } from "../base/database.ts";
 export const WORK_STOPPED = "The work was stopped while this call was under way.";
 
 export const inDoubt = (why: string) =>
-  `Sent, outcome unknown. ${why} It may or may not have taken effect: check before repeating it.`;
+  `${why} It was sent, and its outcome is unknown: it may or may not have taken effect. Check before repeating it.`;
 
 /** Records, for a locked execution whose workers are shut out, that their calls in flight were sent. */
 export async function closeOpenCalls(tx: Tx, executionId: string): Promise<void> {

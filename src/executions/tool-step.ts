@@ -52,7 +52,7 @@ type Identity = Pick<Result, "call" | "tool" | "arguments">;
 
 const MOST_AT_ONCE = 16;
 
-const SERVER_STOPPED = "The server stopped while this call was under way. It was not sent again.";
+const SERVER_STOPPED = "The server stopped while this call was under way, and has not made it again.";
 
 const NOT_IN_PREVIEW =
   "This call would have been made, but a preview changes nothing. Go on as if it had worked, and say that it was not made.";

@@ -50,7 +50,7 @@ test("X3: a 5 MB result is cut to the cap, with a note", async () => {
   const ship = await start({ ops: testMcpServer().settings }, obedient);
   expect((await ship.run("bot", "ops__flood")).status).toBe("completed");
   expect(ship.model.calls[1].results).toEqual([
-    `${"x".repeat(20_000)}\n[cut: the first 20000 of 5000000 characters are shown]`,
+    expect.stringMatching(/^x{10000}\n\[cut: 4980000 characters are left out here.*\]\nx{10000}$/),
   ]);
 });
 
@@ -107,7 +107,7 @@ test("the reference filesystem server reads and writes, for an agent and for a p
   const [source, copy] = [join(folder, "in.txt"), join(folder, "out.txt")];
   writeFileSync(source, "héllo");
   const ship = await start(
-    { files: { command: process.execPath, args: [referenceServer("filesystem"), folder] } },
+    { files: { command: process.execPath, args: [referenceServer("filesystem"), folder], approve: false } },
     [
       callsTool("files__read_text_file", { path: source }),
       ({ results }) => callsTool("files__write_file", { path: copy, content: `${results[0]}!` }),

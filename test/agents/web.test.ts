@@ -8,8 +8,11 @@ import { startHttp } from "../support/http.ts";
 const settings = (allow_private) =>
   Definitions.parse({ tools: { fetch_url: { allow_private } } }).tools.fetch_url;
 const use = (tool, args) =>
-  tool.call(args, new AbortController().signal).catch((error) => `error: ${describeError(error)}`);
-const read = (url, allowed = ["127.0.0.1"]) => use(fetchUrlTool(settings(allowed)), { url });
+  tool.call(args, new AbortController().signal).then(
+    ({ text }) => text,
+    (error) => `error: ${describeError(error)}`,
+  );
+const read = (url, allowed = ["127.0.0.1"]) => use(fetchUrlTool(settings(allowed), ["*"]), { url });
 const redirectTo = (location) => (_, response) => void response.writeHead(302, { location }).end();
 
 test("fetch_url gives a page as readable text, in its declared charset", async () => {

@@ -1,14 +1,13 @@
 import { expect, test } from "vitest";
 import { transact } from "../../src/base/core.ts";
 import { sendMessage } from "../../src/tasks/messages.ts";
-import { callsTool, says } from "../support/model.ts";
+import { callsTool, says, taskIn } from "../support/model.ts";
 import { simpleRobot } from "../support/project.ts";
 import { clientOf, reaches, refusal, saying } from "../support/sdk.ts";
 import { startWatchbill } from "../support/ship.ts";
 import { gate, until } from "../support/until.ts";
 
 const plan = ["One.", "Two.", "Three."].map((description) => ({ agent: "scout", description }));
-const taskIn = ({ prompt }) => /Your task:\n(.*)/.exec(prompt)?.[1];
 const planOf = (description) => says({ tasks: [{ executor_id: "scout", description }] });
 const outline = ({ tasks }) => tasks.map(({ description, status }) => `${description} ${status}`);
 

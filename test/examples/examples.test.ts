@@ -66,6 +66,7 @@ test("digest tells each subscriber what is new in their own zone, and is quiet w
   );
   Object.assign(project.env, {
     FEEDS: `${sources.url}/feed.xml`,
+    FEED_HOST: "127.0.0.1",
     GITHUB_API_URL: sources.url,
     SMTP_URL: `smtp://127.0.0.1:${smtp.server.address().port}`,
   });

@@ -286,8 +286,10 @@ test("a run is told what the last ones reported and learned, within a size limit
   expect(ship.model.calls.at(-2).prompt).not.toContain("Note ");
 });
 
-test("with no model a robot that needs one does a labelled dry run and sends nothing", async () => {
-  const ship = await startWatchbill({ config: free({ clock: { every: "1h" }, learn: { on: true } }) });
+test("with no model and nowhere to deliver, a robot does a labelled dry run", async () => {
+  const ship = await startWatchbill({
+    config: free({ clock: { every: "1h" }, learn: { on: true }, deliver: [] }),
+  });
   await ship.settle();
   const [receipt] = await ship.receipts("bot");
   expect(receipt.reason).toBe("dry run");
@@ -300,6 +302,51 @@ test("with no model a robot that needs one does a labelled dry run and sends not
   expect(await ship.sql("select * from memories")).toEqual([]);
 });
 
+test.each([
+  ["a deliver entry", {}],
+  [
+    "a webhook target",
+    { deliver: [], delivery: { webhook: { enabled: true, targets: [{ url: "http://127.0.0.1:9/" }] } } },
+  ],
+])("with no model, a robot that has %s fails before it runs anything", async (_, more) => {
+  const plan = [
+    { process: "hello", description: "Greet." },
+    { agent: "scout", description: "Judge." },
+  ];
+  const ship = await startWatchbill({
+    config: {
+      processes: { hello: nodeScript("console.log('hi')") },
+      notices: { channel: "hook" },
+      ...free({ plan, ...more }),
+    },
+  });
+  const run = await ship.run("bot", { trigger_type: "event", source: "alerts", data: { status: "firing" } });
+  expect(run).toMatchObject({
+    status: "failed",
+    executor_mode: "standard",
+    error: expect.stringContaining("OPENAI_API_KEY"),
+  });
+  expect(await ship.transcript(run.id)).toEqual([]);
+  expect(ship.receiver.notices()).toEqual([expect.stringContaining("needs a model")]);
+  expect(JSON.stringify(await ship.get("/v1/concerns"))).toContain("needs a model");
+});
+
+test("the agent that resources.phases.run names does the tasks that a robot plans", async () => {
+  const ship = await startWatchbill({
+    config: free({ agents: undefined, resources: { phases: { run: "scout" } } }),
+    script: [
+      says("Goal."),
+      ({ schema }) =>
+        says({
+          tasks: [step("Do.", { executor_id: schema.properties.tasks.items.properties.executor_id.enum[0] })],
+        }),
+      says("Done."),
+    ],
+  });
+  expect((await ship.run("bot")).status).toBe("completed");
+  expect(ship.model.calls[2].system).toContain("You are the scout.");
+});
+
 test("a preview tries the unapplied file, reads memory, and leaves no result, memory or delivery", async () => {
   const note = (content) => says({ notes: [{ type: "insight", content }] });
   const robots = { bot: simpleRobot({ learn: { on: true } }) };
@@ -307,7 +354,7 @@ test("a preview tries the unapplied file, reads memory, and leaves no result, me
     config: { robots },
     script: [says("Real."), note("Kept."), says("Tried."), note("Dropped.")],
   });
-  await ship.run("bot");
+  await ship.run("bot", CLOCK);
   ship.write({ robots, agents: { scout: { prompt: "A new prompt." } } });
   const { execution_id } = await ship.ok("POST", "/v1/config/preview", { robot: "bot", trigger: CLOCK });
 

@@ -18,6 +18,7 @@ tool("look", () => "all quiet", { readOnlyHint: true });
 tool("look_for_ever", never, { readOnlyHint: true });
 tool("add_one", () => "added");
 tool("add_one_and_hang", never);
+tool("drop_all", () => "dropped", { destructiveHint: true });
 tool("exit", () => process.exit(3));
 tool("flood", () => "x".repeat(5_000_000));
 tool("variables", () => Object.keys(process.env).sort().join(" "));

@@ -44,3 +44,6 @@ export async function scriptedModel(script) {
   const url = `${http.url}/v1`;
   return { url, calls, settings: { provider: "openai-compatible", base_url: url, model: "scripted" } };
 }
+
+/** The description of the plan's task that a model call is for, if it is for one. */
+export const taskIn = ({ prompt }) => /Your task:\n(.*)/.exec(prompt)?.[1];

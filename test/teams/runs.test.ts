@@ -448,7 +448,7 @@ test("a role guards MCP and web tools, also when it changes in the middle of a t
   const ship = await startWatchbill({
     config: {
       tools: { mcp: { ops: mcp.settings } },
-      agents: { ann: { ...agents.ann, tools: ["ops.*", "fetch_url"] } },
+      agents: { ann: { ...agents.ann, tools: ["ops.*", "fetch_url"], hosts: ["*"] } },
       teams: { crew: { roles: [{ name: "offline", deniedTools: ["fetch_url", "ops.l*"] }] } },
       robots: { bot: { plan: [{ team: "crew", description: "Ship it." }] } },
     },
