@@ -66,8 +66,11 @@ async function behindOutsider() {
   await ship.ok("POST", `/v1/teams/crew/tasks/${needed.id}/claim`, { as: "bob" });
   const id = await ship.trigger("bot");
   const isParked = async () =>
-    (await ship.sql("select from tasks where duty = 'lead' and status <> 'in_progress' and job_id is null"))
-      .length;
+    (
+      await ship.sql(
+        "select from tasks where duty = 'lead' and status = 'waiting' and not exists (select from pgboss.job where state <= 'active')",
+      )
+    ).length;
   await until(isParked);
   return { ship, id, needed };
 }
