@@ -1,4 +1,4 @@
-import type { Delivery, Subscription } from "../sdk/index.ts";
+import type { Delivery } from "../sdk/index.ts";
 import type { Connection } from "./connect.ts";
 import { localTime, plural } from "./output.ts";
 
@@ -19,6 +19,3 @@ export function describeDelivery(delivery: Delivery, tz = "UTC"): string {
 
 export const pausedSubscriptions = async ({ api }: Connection, robot?: string) =>
   (await api.listSubscriptions({ status: "paused", robot })).data;
-
-export const describePause = ({ id, channel, platform, held_count, notice }: Subscription) =>
-  `${id} (${channel ?? platform}), ${plural(held_count, "result")} held. ${notice?.message}`;

@@ -26,7 +26,10 @@ export function createProgress(): (execution: ExecutionDetail, entries: Transcri
   };
   const phase = (name: string) => once(name, `▸ ${name}`);
 
-  return ({ id: run, tasks, phase: current, status, waiting_question: question }, entries) => {
+  return (
+    { id: run, tasks, phase: current, status, waiting_question: question, waiting_question_id: asked },
+    entries,
+  ) => {
     const tasksUpTo = (last: number) => {
       for (const { id, order, description, executor_id, attempts } of tasks.slice(0, last + 1)) {
         if (attempts === 0) continue;
@@ -46,7 +49,8 @@ export function createProgress(): (execution: ExecutionDetail, entries: Transcri
     }
     tasksUpTo(tasks.length);
     if (status !== "pending") phase(current);
-    if (question) once(`? ${question}`, `? ${question}\n  Answer with: watchbill reply ${run} "ANSWER"`);
+    if (question)
+      once(`? ${asked}`, `? ${question}\n  Answer with: watchbill reply ${run} "ANSWER" --question ${asked}`);
     else if (status === "waiting")
       once("approval", "? A tool call waits for approval. See it with: watchbill approve");
     else told.delete("approval");

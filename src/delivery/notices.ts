@@ -12,20 +12,30 @@ export interface About {
   subscription_id?: string | null;
 }
 
-interface Notice {
-  about: About;
+/** Whom a notice is about. With no robot it is the workspace's own. */
+type Subject = Omit<About, "robot_id"> & { robot_id: number | null };
+
+interface Notice<Whose extends Subject = About> {
+  about: Whose;
   /** Its kind, such as `run.budget` or `slot.missed`. */
   cause: string;
   text: string;
   executionId?: string | null;
   causes?: readonly string[];
+  /** A subscription that is not to get it. */
+  except?: string | null;
 }
 
 /** The subscriptions that a notice goes to. Lock them before any chat's queue of answers. */
-export async function lockAudience(tx: Tx, { about, executionId }: Pick<Notice, "about" | "executionId">) {
-  const own = await lockSubscriptions(tx, about);
-  if (about.subscription_id) return own;
-  const central = await lockSubscriptions(tx, { workspace_id: about.workspace_id, robot_id: null });
+export async function lockAudience(
+  tx: Tx,
+  { about, executionId, except }: Pick<Notice<Subject>, "about" | "executionId" | "except">,
+) {
+  const lock = async (whose: Subject) =>
+    (await lockSubscriptions(tx, whose)).filter(({ id }) => id !== except);
+  const own = await lock(about);
+  if (about.subscription_id || about.robot_id === null) return own;
+  const central = await lock({ ...about, robot_id: null });
   if (central.some(({ status }) => status === "active")) return central;
   // While the notices target is paused itself, the robot's own subscriptions hear as well. A
   // personal one hears of the robot as a whole, but never of a run that was not its own.
@@ -33,7 +43,7 @@ export async function lockAudience(tx: Tx, { about, executionId }: Pick<Notice, 
 }
 
 /** Tells the subscriber concerned, else the workspace's notices target, else the robot's subscriptions. */
-export async function sendNotice(tx: Tx, notice: Notice): Promise<void> {
+export async function sendNotice(tx: Tx, notice: Notice<Subject>): Promise<void> {
   const { about, cause, text, executionId = null } = notice;
   const causes = [...(notice.causes ?? [])];
   // The whole workspace can read the log, so a subscriber's notice is there without its words.
@@ -76,9 +86,8 @@ export async function isInStreak(
   return streak !== undefined;
 }
 
-/** Clears the causes that start with `prefix`, and if there were any, says once that all is well again. */
-export async function noticeRecovery(tx: Tx, prefix: string, notice: Omit<Notice, "cause">): Promise<void> {
-  const { robot_id, subscription_id = null } = notice.about;
+/** Clears the causes that start with `prefix`, and gives whether there were any. */
+export async function endStreaks(tx: Tx, { robot_id, subscription_id = null }: About, prefix: string) {
   const ended = await tx.db
     .deleteFrom("notice_streaks")
     .where("robot_id", "=", robot_id)
@@ -86,5 +95,10 @@ export async function noticeRecovery(tx: Tx, prefix: string, notice: Omit<Notice
     .where("cause", "^@", prefix)
     .returning("cause")
     .execute();
-  if (ended.length > 0) await sendNotice(tx, { ...notice, cause: "recovered" });
+  return ended.length > 0;
+}
+
+/** Clears those causes, and if there were any, says once that the trouble is over. */
+export async function noticeRecovery(tx: Tx, prefix: string, notice: Omit<Notice, "cause">): Promise<void> {
+  if (await endStreaks(tx, notice.about, prefix)) await sendNotice(tx, { ...notice, cause: "recovered" });
 }

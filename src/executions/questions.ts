@@ -1,8 +1,9 @@
-import type { Selectable } from "kysely";
+import type { GeneratedAlways, Selectable } from "kysely";
 import { z } from "zod";
 import { toModelSchema } from "../agents/tools/tool.ts";
 import type { Core, Tx } from "../base/core.ts";
 import type { Tables } from "../base/database.ts";
+import { conflict } from "../base/errors.ts";
 import { redact } from "../base/redaction.ts";
 import { parseInput } from "../base/validation.ts";
 import { suspendExecution } from "./control.ts";
@@ -12,7 +13,12 @@ import type { OwnTool } from "./tool-step.ts";
 
 declare module "../base/database.ts" {
   interface Tables {
-    questions: NewQuestion & { execution_id: string; answer: string | null; asked_at: Date };
+    questions: NewQuestion & {
+      id: GeneratedAlways<string>;
+      execution_id: string;
+      answer: string | null;
+      asked_at: Date;
+    };
   }
 }
 
@@ -80,6 +86,13 @@ export const openQuestion = (core: Core, executionId: string) =>
     .where("answer", "is", null)
     .orderBy("asked_at", "desc")
     .executeTakeFirst();
+
+export const questionPassed = (executionId: string, id: string) =>
+  conflict({
+    code: "question_passed",
+    message: `Execution ${executionId} does not wait for an answer to ${id}.`,
+    fix: "Look at the run again: it may have gone on, or asked something else.",
+  });
 
 /** The caller holds the execution's lock, and then lets it go on. */
 export async function recordAnswer(tx: Tx, question: Question, answer: string): Promise<void> {

@@ -7,6 +7,7 @@ import { noticeOnce } from "../delivery/notices.ts";
 import { type Execution, insertExecution } from "../executions/store.ts";
 import { agentsOf } from "./needs.ts";
 import { countSlots, spentThisMonth, whyQueueIsFull } from "./quota.ts";
+import { hasReaders } from "./readers.ts";
 import type { Refusal, RunRequest } from "./run-request.ts";
 import { describeRun } from "./run-snapshot.ts";
 import type { RobotSpec } from "./schema.ts";
@@ -67,6 +68,7 @@ export function admissionTo(tx: Tx, robot: Robot, subscriptionId?: string): Admi
       countSlots(tx, robot.id, subscriptionId),
       currentCatalog(tx, workspace_id),
       readAgentSpecs(tx, workspace_id, agentsOf(spec)),
+      hasReaders(tx, robot),
     ]);
   let standing: ReturnType<typeof read> | undefined;
 
@@ -74,20 +76,20 @@ export function admissionTo(tx: Tx, robot: Robot, subscriptionId?: string): Admi
     const refusal = whyRefused(robot, request);
     if (refusal) return refusal;
     standing ??= read();
-    const [overLimit, slots, catalog, agents] = await standing;
+    const [overLimit, slots, catalog, agents, isRead] = await standing;
     if (overLimit) return overLimit;
 
     const { confirming, planAt } = request;
     const queued = !confirming && (planAt !== undefined || slots.held >= spec.robot_config.quota.max);
     if (!confirming && !planAt) {
       // Each subscriber has a queue of their own, or sixty slots at nine o'clock would crowd each other out.
-      const full = whyQueueIsFull(robot, { ...slots, queued: slots.ownQueued });
+      const full = whyQueueIsFull(robot, { ...slots, queued: slots.ownQueued }, request.waitsItsTurn);
       if (full) return full;
       slots[queued ? "ownQueued" : "held"]++;
     }
 
     const execution = await insertExecution(tx, {
-      ...describeRun(spec, request, { catalog, agents }),
+      ...describeRun(spec, request, { catalog, agents, hasReaders: isRead }),
       ...aboutRobot(robot),
       status: confirming ? "confirming" : "pending",
       queued,

@@ -5,7 +5,6 @@ import { DatabaseUnavailable } from "../base/database.ts";
 import { describeError } from "../base/errors.ts";
 import { redact } from "../base/redaction.ts";
 import { isRecord } from "../base/tree.ts";
-import { noticeOnce, noticeRecovery } from "../delivery/notices.ts";
 import { readAncestors } from "../events/chain.ts";
 import { consumeOn, type HandlerContext } from "../events/consume.ts";
 import type { Envelope } from "../events/envelope.ts";
@@ -14,9 +13,10 @@ import { BROKER } from "../events/publish.ts";
 import { EVERY_WORKSPACE } from "../events/queues.ts";
 import { readEventsById } from "../events/read.ts";
 import { logTransport } from "../events/transports/database.ts";
-import { offerEvent } from "./events.ts";
+import { offerEvent, unmatched } from "./events.ts";
 import { sharedPayload } from "./personal-events.ts";
-import { aboutRobot, lockRobot, type Robot, toRobot } from "./store.ts";
+import type { Refusal } from "./run-request.ts";
+import { lockRobot, type Robot, toRobot } from "./store.ts";
 
 /** An event that this many robots' runs have led up to starts no more. */
 const LONGEST_CHAIN = 5;
@@ -70,39 +70,38 @@ async function mayStart({ db }: Core, { publisher }: HandlerContext, robot: Robo
   );
 }
 
-/** The log has no sender who would try again, so an event that a robot cannot take is told. */
-function offer(core: Core, { id }: Robot, envelope: Envelope, refusal?: string, isFault = false) {
+/** The log has no sender who would try again, so its events wait in the robot's own queue. */
+function offer(core: Core, { id }: Robot, envelope: Envelope, refusal?: Refusal) {
   const { event_id, event_type } = envelope;
   return transact(core, async (tx) => {
     const robot = await lockRobot(tx, id);
-    const entries = entriesFor(robot, event_type);
-    const outcome = await offerEvent(tx, robot, {
+    await offerEvent(tx, robot, {
       source: event_type,
       event_type,
       data: await sharedPayload(tx, robot.workspace_id, envelope),
       id: event_id,
       causes: [event_id],
-      entries,
+      entries: entriesFor(robot, event_type),
       refusal,
+      waitsItsTurn: true,
     });
-    if (!("refused" in outcome)) {
-      const text = `${robot.member_id} has recovered: it takes events again.`;
-      return noticeRecovery(tx, "event.", { about: aboutRobot(robot), text });
-    }
-    if (!isFault && outcome.refused !== "queue_full") return;
-    const text = `${robot.member_id} is dropping events, the first of them ${event_type} ${event_id}. ${outcome.reason}`;
-    await noticeOnce(tx, { about: aboutRobot(robot), cause: "event.dropped", text });
   });
 }
 
 /** One robot that cannot be started still leaves a receipt, and keeps the event from no other. */
-async function offerOrExplain(core: Core, robot: Robot, envelope: Envelope, refusal?: string): Promise<void> {
+async function offerOrExplain(
+  core: Core,
+  robot: Robot,
+  envelope: Envelope,
+  refusal?: Refusal,
+): Promise<void> {
   try {
     await offer(core, robot, envelope, refusal);
   } catch (err) {
     if (err instanceof DatabaseUnavailable) throw err;
     core.log.error({ err, robot: robot.member_id }, "A run for an event could not be started.");
-    await offer(core, robot, envelope, `The run could not be started: ${redact(describeError(err))}`, true);
+    const reason = `The run could not be started: ${redact(describeError(err))}`;
+    await offer(core, robot, envelope, { refused: "unstartable", reason });
   }
 }
 
@@ -130,7 +129,7 @@ async function offerToRobots(core: Core, envelope: Envelope, context: HandlerCon
     if (runs.length >= LONGEST_CHAIN)
       refusal = `The chain of robots was cut: ${LONGEST_CHAIN} runs have led up to this event already.`;
     if (!(await mayStart(core, context, listed))) refusal = "The event's publisher may not start this robot.";
-    await offerOrExplain(core, listed, envelope, refusal);
+    await offerOrExplain(core, listed, envelope, refusal ? unmatched(refusal) : undefined);
   }
 }
 

@@ -10,17 +10,21 @@ import { type Receipt, receiptsOf } from "./receipts.ts";
 import type { Robot } from "./store.ts";
 
 /** One due time, event or request, followed as far as it got. */
-export interface Chain extends Pick<Receipt, "due_at" | "outcome" | "reason"> {
+export interface Chain extends Pick<Receipt, "due_at" | "reason"> {
+  outcome: Receipt["outcome"] | "planned";
   trigger_type: Execution["trigger_type"];
   execution?: Execution;
   deliveries: RoutedDelivery[];
 }
 
-const MOST_CHAINS = 200;
+export const MAX_CHAINS = 200;
 
-/** The robot's latest chains since a time, oldest first. */
-export async function readChains(core: Core, actor: Actor, robot: Robot, since: Date): Promise<Chain[]> {
-  const receipts = await receiptsOf(core, robot.id, since).where(seenBy(actor)).limit(MOST_CHAINS).execute();
+/** The robot's latest chains since a time and its unfinished runs, oldest first, and whether older ones were left out. */
+export async function readChains(core: Core, actor: Actor, robot: Robot, since: Date) {
+  const receipts = await receiptsOf(core, robot.id, since)
+    .where(seenBy(actor))
+    .limit(MAX_CHAINS + 1)
+    .execute();
   const executions = core.db
     .selectFrom("executions")
     .selectAll()
@@ -29,12 +33,14 @@ export async function readChains(core: Core, actor: Actor, robot: Robot, since: 
   const ids = receipts.flatMap(({ execution_id }) => execution_id ?? []);
   const started = ids.length > 0 ? await executions.where("id", "in", ids).execute() : [];
   // What a person starts or retries leaves no receipt, whatever its trigger: the run itself is the record.
-  const asked = await executions
+  const byHand = executions
     .where(sql<boolean>`not exists (select from receipts where execution_id = executions.id)`)
-    .where("created_at", ">=", since)
     .orderBy("created_at", "desc")
-    .limit(MOST_CHAINS)
-    .execute();
+    .limit(MAX_CHAINS + 1);
+  const asked = [
+    ...(await byHand.where("created_at", ">=", since).execute()),
+    ...(await byHand.where("created_at", "<", since).where("ended_at", "is", null).execute()),
+  ];
   const runIds = [...started, ...asked].map(({ id }) => id);
   const deliveries =
     runIds.length > 0
@@ -48,22 +54,24 @@ export async function readChains(core: Core, actor: Actor, robot: Robot, since: 
     })),
     ...asked.map((execution) => ({
       trigger_type: execution.trigger_type,
-      due_at: execution.created_at,
-      outcome: "ran" as const,
+      due_at: execution.plan_at ?? execution.created_at,
+      outcome: execution.plan_at ? ("planned" as const) : ("ran" as const),
       reason: execution.trigger_type === "human" ? null : "started by hand",
       execution,
     })),
   ];
-  return heads
+  const chains: Chain[] = heads
     .sort((a, b) => a.due_at.getTime() - b.due_at.getTime())
-    .slice(-MOST_CHAINS)
+    .slice(-MAX_CHAINS)
     .map((head) => ({
       ...head,
       deliveries: deliveries.filter(({ execution_id }) => execution_id === head.execution?.id),
     }));
+  return { chains, more: heads.length > MAX_CHAINS };
 }
 
 export function whyNoNextRun(robot: Robot): string {
+  if (robot.deleted_at) return `It was retired at ${robot.deleted_at.toISOString()}.`;
   const { autonomous_mode, robot_config } = robot.spec;
   if (!robot_config.clock) return "It has no clock, so it runs only when triggered.";
   if (!autonomous_mode) return "Its autonomous_mode is off, so it runs only when triggered.";

@@ -8,6 +8,7 @@ import { noticeOnce, noticeRecovery } from "../delivery/notices.ts";
 import type { Execution } from "../executions/store.ts";
 import { admitRun, whyUnavailable } from "./admission.ts";
 import { modeOf } from "./clock-schema.ts";
+import { whyAllHeld } from "./held.ts";
 import { findSubscriber } from "./personal.ts";
 import { hasReceipt, type NewReceipt, receiptFor, writeReceipts } from "./receipts.ts";
 import type { Refusal } from "./run-request.ts";
@@ -15,6 +16,8 @@ import type { Schedule } from "./schedules.ts";
 import { type DueSlots, dueSlots } from "./slots.ts";
 import { aboutRobot, lockRobots, type Robot } from "./store.ts";
 
+/** The reasons to skip a slot that the owner did not choose. A spent cost_limit is told by itself. */
+export const SKIP_CAUSES: Refusal["refused"][] = ["overlap", "queue_full", "held", "unstartable"];
 const SKIPS_BEFORE_NOTICE = 3;
 /** How soon a daemon that could not start tries again. */
 const DAEMON_RETRY_MS = 60_000;
@@ -72,20 +75,24 @@ async function startSlot(
   { subscription_id }: Schedule,
   slot: Date,
 ): Promise<Execution | Refusal> {
-  const unfinished = await tx.db
+  const previous = tx.db
     .selectFrom("executions")
     .select(["id", "status"])
     .where("robot_id", "=", robot.id)
     .where("ended_at", "is", null)
     .where("trigger_type", "=", "clock")
-    .where("subscription_id", "is not distinct from", subscription_id)
-    .executeTakeFirst();
+    .where("subscription_id", "is not distinct from", subscription_id);
+  const [unfinished, allHeld] = await Promise.all([
+    previous.executeTakeFirst(),
+    whyAllHeld(tx, robot.id, subscription_id),
+  ]);
   if (unfinished) {
     return {
       refused: "overlap",
       reason: `It would overlap the previous run, ${unfinished.id}, which is still ${unfinished.status}.`,
     };
   }
+  if (allHeld && !whyUnavailable(robot)) return allHeld;
   const subscription = await findSubscriber(tx, subscription_id);
   return admitRun(tx, robot, { trigger: "clock", subscription, input: { due_at: slot.toISOString() } });
 }
@@ -98,8 +105,9 @@ async function countSkips(tx: Tx, robot: Robot, schedule: Schedule, admission: E
       await noticeRecovery(tx, "slot.skipped", { about: aboutSchedule(robot, schedule), text });
     return 0;
   }
-  if (admission.refused !== "overlap" && admission.refused !== "queue_full") return schedule.skips;
-  if (schedule.skips + 1 === SKIPS_BEFORE_NOTICE) {
+  if (!SKIP_CAUSES.includes(admission.refused)) return schedule.skips;
+  // One that could not be started is told at once.
+  if (schedule.skips + 1 >= SKIPS_BEFORE_NOTICE && admission.refused !== "unstartable") {
     const text = `${robot.member_id} has skipped ${SKIPS_BEFORE_NOTICE} slots in a row. ${admission.reason}`;
     await noticeOnce(tx, { about: aboutSchedule(robot, schedule), cause: "slot.skipped", text });
   }
@@ -178,7 +186,7 @@ async function fireOrExplain(core: Core, due: Due[]): Promise<void> {
         cause: "run.unstartable",
         text: `${robot.member_id}: ${reason}`,
       });
-      return { refused: "unavailable", reason };
+      return { refused: "unstartable", reason };
     });
   }
 }

@@ -11,6 +11,7 @@ import { admitRun } from "./admission.ts";
 import { getExecution } from "./history.ts";
 import { settleRun } from "./outcome.ts";
 import { admitQueued, countSlots } from "./quota.ts";
+import { handOverKeys } from "./repeats.ts";
 import { lockRobot, lockRobotFor, type Robot, requireWriter } from "./store.ts";
 
 /** An execution, named under its robot or by its id alone. */
@@ -63,19 +64,29 @@ export async function cancelLocked(tx: Tx, { robot, execution }: Locked): Promis
   return cancelled;
 }
 
+/**
+ * Has an agent go on without the answer or the approval that `id` names, or with no `id` without
+ * any that it waits for. Gives whether it did wait for one.
+ */
+async function stopWaiting(tx: Tx, execution: Execution, { userId }: Actor, id?: string): Promise<boolean> {
+  const question = await openQuestion(tx, execution.id);
+  const isMeant = question !== undefined && (id === undefined || id === question.id);
+  if (isMeant) await recordAnswer(tx, question, NO_ANSWER);
+  const reason = "the run was resumed without it";
+  const denied = await recordDecision(tx, execution, { status: "denied", decided_by: userId, reason }, id);
+  return isMeant || denied.length > 0;
+}
+
 const CONTROLS = {
   async pause(tx: Tx, { robot, execution }: Locked) {
     requireStatus(execution, ["pending", "running"], "paused");
     await suspendExecution(tx, execution.id, "paused");
     if (robot) await admitQueued(tx, robot);
   },
-  /** Resuming one that waits for a person has its agent go on without the answer or the approval. */
   async resume(tx: Tx, locked: Locked, actor: Actor) {
-    requireStatus(locked.execution, ["paused", "waiting"], "resumed");
-    const question = await openQuestion(tx, locked.execution.id);
-    if (question) await recordAnswer(tx, question, NO_ANSWER);
-    const reason = "the run was resumed without it";
-    await recordDecision(tx, locked.execution, { status: "denied", decided_by: actor.userId, reason });
+    const { execution } = locked;
+    requireStatus(execution, ["paused", "waiting"], "resumed");
+    if (execution.status === "waiting") await stopWaiting(tx, execution, actor);
     await letContinue(tx, locked);
   },
   cancel: cancelLocked,
@@ -89,6 +100,24 @@ export const controlExecution = (core: Core, actor: Actor, name: ExecutionName, 
     async (tx) => void (await CONTROLS[control](tx, await lockExecutionFor(tx, actor, name), actor)),
   );
 
+/** Resumes an execution only if it is still stopped by `from`: `pause`, or a question's or an approval's id. */
+export const resumeFrom = (core: Core, actor: Actor, name: ExecutionName, from: string) =>
+  transact(core, async (tx) => {
+    const locked = await lockExecutionFor(tx, actor, name);
+    const { id, status } = locked.execution;
+    const isStoppedBy =
+      from === "pause"
+        ? status === "paused"
+        : status === "waiting" && (await stopWaiting(tx, locked.execution, actor, from));
+    if (!isStoppedBy)
+      throw conflict({
+        code: "wait_passed",
+        message: `Execution ${id} is ${status}, and not stopped by "${from}".`,
+        fix: "Look at the run again: it may have gone on, or be waiting for something else.",
+      });
+    await letContinue(tx, locked);
+  });
+
 /** A new execution with the same input, under the robot's settings as they are now. */
 export const retryExecution = (core: Core, actor: Actor, { id, exec_id }: Required<ExecutionName>) =>
   transact(core, async (tx) => {
@@ -100,7 +129,7 @@ export const retryExecution = (core: Core, actor: Actor, { id, exec_id }: Requir
     const subscription = subscription_id
       ? { id: subscription_id, settings: settings.subscriber ?? {}, locale }
       : undefined;
-    return admitRun(tx, robot, {
+    const retry = await admitRun(tx, robot, {
       trigger,
       input,
       mode,
@@ -109,4 +138,6 @@ export const retryExecution = (core: Core, actor: Actor, { id, exec_id }: Requir
       subscription,
       replyTo: settings.reply_to,
     });
+    if (!("refused" in retry)) await handOverKeys(tx, robot, execution, retry);
+    return retry;
   });

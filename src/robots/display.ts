@@ -9,6 +9,10 @@ const en = {
   event: (type: string) => `Event: ${type}`,
   untypedEvent: "Event triggered",
   starting: "Starting...",
+  planned: "Planned for later",
+  queued: "Waiting for its turn",
+  confirming: "Waiting to be confirmed",
+  paused: "Paused before its start",
   inspiration: "Analyzing context...",
   goals: "Planning goals...",
   tasks: "Breaking down tasks...",
@@ -28,6 +32,10 @@ const zh: typeof en = {
   event: (type) => `事件: ${type}`,
   untypedEvent: "事件触发",
   starting: "启动中...",
+  planned: "计划稍后执行",
+  queued: "排队等待中",
+  confirming: "等待确认",
+  paused: "开始前已暂停",
   inspiration: "分析上下文...",
   goals: "规划目标...",
   tasks: "分解任务...",
@@ -61,14 +69,16 @@ export function describeActivity(change: Activity["change"], execution: Executio
 
 /** What the execution is doing: the API's `current_task_name`. */
 export function currentActivity(
-  { status, phase, progress, started_at, error }: Execution,
+  { status, phase, progress, started_at, error, plan_at, queued }: Execution,
   locale: Locale,
   isSending = false,
 ): string {
   const text = TEXTS[locale];
   if (status === "completed" || status === "cancelled") return text[status];
   if (status === "failed") return text.failed(error ?? "");
-  if (!started_at) return text.starting;
+  if (status === "confirming") return text.confirming;
+  if (queued) return plan_at ? text.planned : text.queued;
+  if (!started_at) return status === "paused" ? text.paused : text.starting;
   if (isSending) return text.sending;
   if (phase !== "run") return text[phase];
   return progress

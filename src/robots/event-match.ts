@@ -1,15 +1,7 @@
 import { createHash } from "node:crypto";
-import { canonicalJson, isRecord, own, sameJson } from "../base/tree.ts";
+import { canonicalJson, isRecord, sameJson, valueAt } from "../base/tree.ts";
 import { typeMatcher } from "../events/pattern.ts";
 import type { EventSource } from "./event-schema.ts";
-
-/** A key as it is written if there is one, else followed dot by dot. */
-function valueAt(data: unknown, path: string): unknown {
-  if (isRecord(data) && Object.hasOwn(data, path)) return data[path];
-  const inside = (value: unknown, key: string) =>
-    typeof value === "object" && value !== null ? own(value as Record<string, unknown>, key) : undefined;
-  return path.split(".").reduce(inside, data);
-}
 
 function holds(value: unknown, wanted: unknown): boolean {
   if (isRecord(wanted))

@@ -4,7 +4,7 @@ import { type Core, type Tx, transact } from "../base/core.ts";
 import { json } from "../base/database.ts";
 import { conflict, notFound } from "../base/errors.ts";
 import { lockExecution } from "../executions/control.ts";
-import { openQuestion, recordAnswer } from "../executions/questions.ts";
+import { openQuestion, questionPassed, recordAnswer } from "../executions/questions.ts";
 import type { Engine } from "../executions/run.ts";
 import type { Locale } from "../executions/schema.ts";
 import type { Execution } from "../executions/store.ts";
@@ -44,10 +44,15 @@ export interface Interaction {
   turn?: Turn;
 }
 
-interface Said {
+/** An answer. It may name the task and the question that it is meant for. */
+interface Reply {
   message: string;
-  execution_id?: string;
   task_id?: string;
+  question_id?: string;
+}
+
+interface Said extends Reply {
+  execution_id?: string;
   source?: string;
   action?: string;
   locale?: Locale;
@@ -75,13 +80,13 @@ async function confirm(tx: Tx, { robot, execution }: Locked, lastWords?: string)
 async function answer(
   tx: Tx,
   locked: Locked,
-  message: string,
-  taskId: string | undefined,
+  { message, task_id: taskId, question_id }: Reply,
 ): Promise<Interaction> {
   const { id, status } = locked.execution;
   if (taskId && !(await readPlan(tx, id)).some(({ key }) => key === taskId))
     throw notFound({ code: "task_not_found", message: `Execution ${id} has no task "${taskId}".` });
   const question = status === "waiting" ? await openQuestion(tx, id) : undefined;
+  if (question_id !== undefined && question?.id !== question_id) throw questionPassed(id, question_id);
   if (!question && !taskId)
     throw conflict({
       code: "awaits_approval",
@@ -114,7 +119,8 @@ export const interact = (core: Core, actor: Actor, memberId: string, said: Said)
     const execution = await lockOrPropose(tx, actor, robot, said);
     const locked = { robot, execution };
     requireStatus(execution, OPEN, "spoken to");
-    if (execution.status === "waiting") return answer(tx, locked, said.message, said.task_id);
+    // Words that are meant as an answer must never be taken as an instruction or a confirmation.
+    if (execution.status === "waiting" || said.question_id !== undefined) return answer(tx, locked, said);
     if (execution.status !== "confirming") {
       const refusal = whyRefused(robot, { trigger: "human", input: { action: "instruct" } });
       if (refusal) throw refused(refusal.reason);
@@ -163,5 +169,8 @@ export const replyToTask = (
   core: Core,
   actor: Actor,
   name: ExecutionName & { task_id: string },
-  message: string,
-) => transact(core, async (tx) => answer(tx, await lockExecutionFor(tx, actor, name), message, name.task_id));
+  reply: Reply,
+) =>
+  transact(core, async (tx) =>
+    answer(tx, await lockExecutionFor(tx, actor, name), { ...reply, task_id: name.task_id }),
+  );

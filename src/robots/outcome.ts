@@ -1,5 +1,5 @@
 import type { Tx } from "../base/core.ts";
-import { noticeOnce, noticeRecovery, sendNotice } from "../delivery/notices.ts";
+import { endStreaks, noticeOnce, noticeRecovery, sendNotice } from "../delivery/notices.ts";
 import { queueDeliveries } from "../delivery/queue.ts";
 import { queueAnswer, queueReply } from "../delivery/replies.ts";
 import { lockSubscriptions } from "../delivery/subscriptions.ts";
@@ -10,7 +10,7 @@ import { type Execution, provenanceOf } from "../executions/store.ts";
 import { approvalNotice } from "./approval-notice.ts";
 import { TEXTS } from "./commands/texts.ts";
 import { admitQueued } from "./quota.ts";
-import { markQuiet } from "./receipts.ts";
+import { markFailed, markQuiet } from "./receipts.ts";
 import { restartDaemon } from "./schedules.ts";
 import { aboutRobot, type Robot } from "./store.ts";
 
@@ -55,6 +55,14 @@ function whyNoResult({ status, mode, quiet, error, locale }: Execution, robot: s
   return quiet ? texts.nothingToReport(robot) : undefined;
 }
 
+const hasFailedTask = (tx: Tx, { id }: Execution) =>
+  tx.db
+    .selectFrom("tasks")
+    .select("id")
+    .where("execution_id", "=", id)
+    .where("status", "=", "failed")
+    .executeTakeFirst();
+
 async function tellOutcome(tx: Tx, robot: Robot, execution: Execution): Promise<void> {
   const { reply_to } = execution.settings;
   if (reply_to) {
@@ -73,7 +81,9 @@ async function tellOutcome(tx: Tx, robot: Robot, execution: Execution): Promise<
   } else if (execution.status === "completed") {
     const text = `${robot.member_id} has recovered: its latest run completed.`;
     if (execution.subscription_id) await noticeRecovery(tx, "run.cost_limit", { ...toAll, text });
-    await noticeRecovery(tx, "run.", { ...notice, text });
+    // One with a failed task has not recovered, and is announced as a concern.
+    if ((await endStreaks(tx, notice.about, "run.")) && !(await hasFailedTask(tx, execution)))
+      await sendNotice(tx, { ...notice, cause: "recovered", text });
   }
 }
 
@@ -90,7 +100,7 @@ export async function settleWait(tx: Tx, robot: Robot, execution: Execution): Pr
   }
   const question = (reply_to || execution.trigger_type !== "human") && (await openQuestion(tx, execution.id));
   if (!question) return;
-  const text = `${robot.member_id} is waiting for an answer: ${question.text}\nReply with: watchbill reply ${execution.id} "ANSWER"`;
+  const text = `${robot.member_id} is waiting for an answer: ${question.text}\nReply with: watchbill reply ${execution.id} "ANSWER" --question ${question.id}`;
   if (reply_to) return queueReply(tx, reply_to, text);
   await sendNotice(tx, { ...notice, cause: "question", text });
 }
@@ -98,6 +108,7 @@ export async function settleWait(tx: Tx, robot: Robot, execution: Execution): Pr
 /** What follows from the end of a locked robot's run, in the transaction that ends it. */
 export async function settleRun(tx: Tx, robot: Robot, execution: Execution): Promise<void> {
   if (execution.quiet) await markQuiet(tx, execution.id);
+  if (execution.status === "failed" && execution.trigger_type === "event") await markFailed(tx, execution.id);
   await restartDaemon(tx, robot, execution);
   await Promise.all([admitQueued(tx, robot), tellOutcome(tx, robot, execution)]);
 }

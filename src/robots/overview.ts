@@ -26,6 +26,7 @@ export interface RobotOverview extends Robot {
   status: RobotStatus;
   running_ids: string[];
   last_run: Date | null;
+  /** Its next slot, or the start of a planned run if that comes first. */
   next_run: Date | null;
   last_result: LastResult | null;
 }
@@ -47,20 +48,30 @@ const lastResult = sql<LastResult | null>`(
   from executions where robot_id = robots.id and ended_at is not null
   order by created_at desc, id desc limit 1)`;
 
+const nextPlanned = sql<Date | null>`(
+  select min(plan_at) from executions where robot_id = robots.id and ended_at is null and queued)`;
+
 const overviews = (core: Core, workspaceId: string) =>
   liveRobots(core, workspaceId).select([
     shownStatus.as("status"),
     runningIds.as("running_ids"),
     lastResult.as("last_result"),
-    sql<Date | null>`(select max(created_at) from executions where robot_id = robots.id)`.as("last_run"),
+    sql<Date | null>`(select max(created_at) from executions where robot_id = robots.id and plan_at is null)`.as(
+      "last_run",
+    ),
+    nextPlanned.as("next_planned"),
     sql<Date | null>`(select min(next_due_at) from schedules where robot_id = robots.id and not dormant)`.as(
       "next_run",
     ),
   ]);
 
-function toOverview(row: Omit<RobotOverview, "spec">): RobotOverview {
+function toOverview({
+  next_planned,
+  ...row
+}: Omit<RobotOverview, "spec"> & { next_planned: Date | null }): RobotOverview {
   const robot = toRobot(row);
-  return { ...row, ...robot, next_run: whyUnavailable(robot) ? null : row.next_run };
+  const slot = whyUnavailable(robot) ? null : row.next_run;
+  return { ...row, ...robot, next_run: next_planned && (!slot || next_planned < slot) ? next_planned : slot };
 }
 
 export async function overviewOf(core: Core, robot: Robot): Promise<RobotOverview> {
@@ -72,6 +83,7 @@ export async function overviewOf(core: Core, robot: Robot): Promise<RobotOvervie
       running_ids: [],
       last_run: null,
       next_run: null,
+      next_planned: null,
       last_result: null,
     },
   );

@@ -33,12 +33,17 @@ export const countSlots = (tx: Tx, robotId: number, subscriptionId: string | nul
     .where("ended_at", "is", null)
     .executeTakeFirstOrThrow();
 
+/** How many runs a robot queues for those who cannot ask again, unless `quota.queue` is larger. */
+export const MAX_BACKLOG = 10_000;
+
 export function whyQueueIsFull(
   { spec }: Robot,
   { held, queued }: { held: number; queued: number },
+  waitsItsTurn = false,
 ): Refusal | undefined {
   const { quota } = spec.robot_config;
-  if (held < quota.max || queued < quota.queue) return undefined;
+  const room = waitsItsTurn ? Math.max(quota.queue, MAX_BACKLOG) : quota.queue;
+  if (held < quota.max || queued < room) return undefined;
   return {
     refused: "queue_full",
     reason: `The queue is full: ${held} running and ${queued} queued (quota).`,

@@ -13,11 +13,13 @@ interface ReceiptTable {
   trigger_type: "clock" | "event";
   /** The due time or the event's id: unique for the robot, so that nothing is counted twice. */
   key: string;
-  /** On an event that started a run: what a duplicate of it would have too. */
+  /** On an event that was offered for a run: what a duplicate of it would have too. */
   dedupe_key: string | null;
   due_at: Date;
   outcome: "ran" | "skipped" | "missed";
   reason: string | null;
+  /** Why it gave no result, if nobody chose that: the kind of refusal, or that its event's run failed. */
+  cause: Refusal["refused"] | "failed" | null;
   execution_id: string | null;
 }
 
@@ -30,9 +32,15 @@ declare module "../base/database.ts" {
 export type Receipt = Selectable<ReceiptTable>;
 export type NewReceipt = Omit<Insertable<ReceiptTable>, "robot_id">;
 
+/** The refusals that follow from the owner's own settings, and so are no trouble. */
+const CHOSEN: Refusal["refused"][] = ["unavailable", "disabled", "unmatched"];
+
 /** The fields of a receipt that say what a request for a run came to. */
 export function receiptFor(admission: Execution | Refusal) {
-  if ("refused" in admission) return { outcome: "skipped" as const, reason: admission.reason };
+  if ("refused" in admission) {
+    const { refused, reason } = admission;
+    return { outcome: "skipped" as const, reason, cause: CHOSEN.includes(refused) ? null : refused };
+  }
   return {
     outcome: "ran" as const,
     execution_id: admission.id,
@@ -80,6 +88,14 @@ export async function markQuiet(tx: Tx, executionId: string): Promise<void> {
   await tx.db
     .updateTable("receipts")
     .set({ reason: "quiet" })
+    .where("execution_id", "=", executionId)
+    .execute();
+}
+
+export async function markFailed(tx: Tx, executionId: string): Promise<void> {
+  await tx.db
+    .updateTable("receipts")
+    .set({ cause: "failed" })
     .where("execution_id", "=", executionId)
     .execute();
 }

@@ -16,9 +16,19 @@ export interface RunRequest {
   confirming?: boolean;
   /** It takes no slot before this time. */
   planAt?: Date;
+  /** Nobody would ask again if it were refused, so it queues beyond `quota.queue`. */
+  waitsItsTurn?: boolean;
 }
 
 export interface Refusal {
-  refused: "unavailable" | "disabled" | "unmatched" | "overlap" | "queue_full" | "cost_limit";
+  refused:
+    | "unavailable"
+    | "disabled"
+    | "unmatched"
+    | "overlap"
+    | "queue_full"
+    | "cost_limit"
+    | "held"
+    | "unstartable";
   reason: string;
 }

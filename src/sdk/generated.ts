@@ -124,7 +124,7 @@ export type ExecutionDetail = {
     start_time?: string;
     end_time?: string;
   })[];
-  results: {
+  results: ({
     task_id: string;
     success: boolean;
     output?: string;
@@ -136,7 +136,15 @@ export type ExecutionDetail = {
       issues: string[];
       suggestions: string[];
     };
-  }[];
+    /** It had nothing to report, or its output was unchanged. */
+    quiet: boolean;
+    /** What was cut from its material or its output. */
+    gaps: ({
+      kind: "material" | "tool_result" | "context" | "output_limit";
+      /** The part of the prompt, or the tool. */
+      of?: string;
+    })[];
+  })[];
   delivery?: {
     request_id: string;
     content: {
@@ -171,6 +179,8 @@ export type ExecutionDetail = {
   })[];
   waiting_task_id?: string;
   waiting_question?: string;
+  /** Send it with the answer, so that it answers nothing else. */
+  waiting_question_id?: string;
 };
 
 export type TranscriptEntry = ({
@@ -953,6 +963,8 @@ export type Interact = {
   /** Left out, a new execution waits to be confirmed. */
   execution_id?: string;
   task_id?: string;
+  /** The run's waiting_question_id. If it no longer waits for that, the answer is 409. */
+  question_id?: string;
   source?: string;
   /** `confirm` starts a confirming execution without asking the host. */
   action?: string;
@@ -1023,7 +1035,7 @@ export type Receipt = {
 export type Chain = {
   trigger_type: "clock" | "human" | "event";
   due_at: string;
-  outcome: "ran" | "skipped" | "missed";
+  outcome: "ran" | "skipped" | "missed" | "planned";
   reason: string | null;
   execution_id: string | null;
   execution?: Execution;
@@ -1085,23 +1097,38 @@ export type Approval = {
   reason: string | null;
 };
 
+export type Concern = {
+  /** It changes when the thing happens again. */
+  id: string;
+  kind: "approval" | "question" | "confirmation" | "stalled" | "config_refused" | "failed" | "cost_limit" | "held" | "unreachable" | "undelivered" | "incomplete" | "events_refused" | "events_failed" | "skipped" | "missed" | "backlog" | "paused";
+  /** Empty if it concerns no robot. */
+  member_id: string;
+  /** If it concerns no robot, what it does concern, such as a topology. */
+  robot_name: string;
+  execution_id: string | null;
+  subscription_id: string | null;
+  approval_id: string | null;
+  /** What is wrong, in a sentence. */
+  summary: string;
+  /** The question, the error, or the reason. */
+  text: string | null;
+  /** The kind of error or refusal, for programs to match on. */
+  cause: string | null;
+  fix: string;
+  /** How many runs, slots, events or results it is about. */
+  count: number;
+  /** When it began. */
+  since: string;
+  /** When it last happened. */
+  at: string;
+  acknowledged: boolean;
+};
+
 export type ChangeEvent = {
   event: "change";
   data: {
     topics: ("robots" | "directory" | "deliveries" | "teams" | "other")[];
   };
-};
-
-export type Concern = {
-  kind: "question" | "failed" | "missed";
-  member_id: string;
-  robot_name: string;
-  execution_id: string | null;
-  /** The question, the error, or why the latest slot was missed. */
-  text: string | null;
-  /** How many slots were missed; otherwise 1. */
-  count: number;
-  at: string;
 };
 
 export type DirectoryEntry = {
@@ -1143,6 +1170,8 @@ export type TreeTask = {
   title: string;
   executor: string;
   status: "pending" | "in_progress" | "waiting" | "completed" | "failed" | "skipped" | "cancelled";
+  /** It had nothing to report. */
+  quiet: boolean;
   error: string | null;
   start_time?: string;
   end_time?: string;
@@ -1611,6 +1640,8 @@ export interface Operations {
   resumeWorkspaceExecution(exec_id: string | number, options?: CallOptions): Promise<ControlReply>;
   /** Cancel an execution, closing its calls in flight. `POST /v1/executions/{exec_id}/cancel` */
   cancelWorkspaceExecution(exec_id: string | number, options?: CallOptions): Promise<ControlReply>;
+  /** Resume an execution only if it is still stopped by what the caller saw. `POST /v1/executions/{exec_id}/resume/{from}` */
+  resumeWorkspaceExecutionFrom(exec_id: string | number, from: string | number, options?: CallOptions): Promise<ControlReply>;
   /** List the starts and ends of runs. `GET /v1/robots/activities` */
   listActivities(query?: {
     /** en or zh. It wins over Accept-Language. */
@@ -1716,6 +1747,8 @@ export interface Operations {
   /** Answer the question that a task waits on. `POST /v1/robots/{id}/executions/{exec_id}/tasks/{task_id}/reply` */
   replyToTask(id: string | number, exec_id: string | number, task_id: string | number, body: {
     message: string;
+    /** The run's waiting_question_id. If it no longer waits for that, the answer is 409. */
+    question_id?: string;
   }, options?: CallOptions): Promise<InteractReply>;
   /** Start a failed or cancelled execution again, as a new one with the same input. `POST /v1/robots/{id}/executions/{exec_id}/retry` */
   retryExecution(id: string | number, exec_id: string | number, options?: CallOptions): Promise<TriggerReply>;
@@ -1765,6 +1798,8 @@ export interface Operations {
     no_next_run?: string;
     /** The latest 200 at most, oldest first. */
     chains: Chain[];
+    /** Older ones were left out. The robot's receipts and executions have them all. */
+    more: boolean;
   }>;
   /** List executions. `GET /v1/robots/{id}/executions` */
   listExecutions(id: string | number, query?: {
@@ -1811,6 +1846,8 @@ export interface Operations {
   resumeExecution(id: string | number, exec_id: string | number, options?: CallOptions): Promise<ControlReply>;
   /** Cancel an execution, closing its calls in flight. `POST /v1/robots/{id}/executions/{exec_id}/cancel` */
   cancelExecution(id: string | number, exec_id: string | number, options?: CallOptions): Promise<ControlReply>;
+  /** Resume an execution only if it is still stopped by what the caller saw. `POST /v1/robots/{id}/executions/{exec_id}/resume/{from}` */
+  resumeExecutionFrom(id: string | number, exec_id: string | number, from: string | number, options?: CallOptions): Promise<ControlReply>;
   /** Say whose token this is. `GET /v1/session` */
   getSession(options?: CallOptions): Promise<Session>;
   /** Open a session for the request's bearer token, and name it in an HttpOnly cookie. `POST /v1/session` */
@@ -1877,17 +1914,28 @@ export interface Operations {
     /** Kept with the decision. On a denial the agent is told. */
     reason?: string;
   }, options?: CallOptions): Promise<Approval>;
-  /** Hear which kinds of thing have changed in the workspace. `GET /v1/changes` */
-  streamChanges(options?: CallOptions): Stream<ChangeEvent>;
-  /** List open questions, robots whose latest run failed, and slots missed in the last day. `GET /v1/concerns` */
+  /** List everything that keeps a result from being made or from arriving. `GET /v1/concerns` */
   listConcerns(query?: {
     /** en or zh. It wins over Accept-Language. */
     locale?: string;
+    /** Only those of this member_id. */
+    robot?: string;
+    /** List the acknowledged ones too. */
+    include?: "acknowledged";
   }, options?: CallOptions): Promise<{
+    /** The first 500. */
     data: Concern[];
+    /** How many there are, listed or not. */
+    total: number;
+    /** How many have been acknowledged. */
+    acknowledged: number;
     /** How many results were given up and could be sent again. */
     lost_results: number;
   }>;
+  /** Set a concern aside until it happens again. `POST /v1/concerns/{id}/acknowledge` */
+  acknowledgeConcern(id: string | number, options?: CallOptions): Promise<Concern>;
+  /** Hear which kinds of thing have changed in the workspace. `GET /v1/changes` */
+  streamChanges(options?: CallOptions): Stream<ChangeEvent>;
   /** Name every robot, and say which of them the caller may change. `GET /v1/directory` */
   listDirectory(query?: {
     /** en or zh. It wins over Accept-Language. */
@@ -2893,6 +2941,7 @@ export const ROUTES: Record<keyof Operations, Route> = {
   pauseWorkspaceExecution: {"method":"POST","path":"/v1/executions/{exec_id}/pause","reply":"json"},
   resumeWorkspaceExecution: {"method":"POST","path":"/v1/executions/{exec_id}/resume","reply":"json"},
   cancelWorkspaceExecution: {"method":"POST","path":"/v1/executions/{exec_id}/cancel","reply":"json"},
+  resumeWorkspaceExecutionFrom: {"method":"POST","path":"/v1/executions/{exec_id}/resume/{from}","reply":"json"},
   listActivities: {"method":"GET","path":"/v1/robots/activities","takes":"query","reply":"json"},
   streamRobots: {"method":"GET","path":"/v1/robots/stream","takes":"query","reply":"stream"},
   streamRobot: {"method":"GET","path":"/v1/robots/{id}/executions/stream","takes":"query","reply":"stream"},
@@ -2922,6 +2971,7 @@ export const ROUTES: Record<keyof Operations, Route> = {
   pauseExecution: {"method":"POST","path":"/v1/robots/{id}/executions/{exec_id}/pause","reply":"json"},
   resumeExecution: {"method":"POST","path":"/v1/robots/{id}/executions/{exec_id}/resume","reply":"json"},
   cancelExecution: {"method":"POST","path":"/v1/robots/{id}/executions/{exec_id}/cancel","reply":"json"},
+  resumeExecutionFrom: {"method":"POST","path":"/v1/robots/{id}/executions/{exec_id}/resume/{from}","reply":"json"},
   getSession: {"method":"GET","path":"/v1/session","reply":"json"},
   signIn: {"method":"POST","path":"/v1/session","reply":"json"},
   signOut: {"method":"DELETE","path":"/v1/session","reply":"json"},
@@ -2932,8 +2982,9 @@ export const ROUTES: Record<keyof Operations, Route> = {
   getApproval: {"method":"GET","path":"/v1/approvals/{id}","reply":"json"},
   approveToolCall: {"method":"POST","path":"/v1/approvals/{id}/approve","takes":"body","reply":"json"},
   denyToolCall: {"method":"POST","path":"/v1/approvals/{id}/deny","takes":"body","reply":"json"},
-  streamChanges: {"method":"GET","path":"/v1/changes","reply":"stream"},
   listConcerns: {"method":"GET","path":"/v1/concerns","takes":"query","reply":"json"},
+  acknowledgeConcern: {"method":"POST","path":"/v1/concerns/{id}/acknowledge","reply":"json"},
+  streamChanges: {"method":"GET","path":"/v1/changes","reply":"stream"},
   listDirectory: {"method":"GET","path":"/v1/directory","takes":"query","reply":"json"},
   getConversation: {"method":"GET","path":"/v1/robots/{id}/conversations/{conversation_id}","reply":"json"},
   listStandings: {"method":"GET","path":"/v1/standings","takes":"query","reply":"json"},

@@ -4,6 +4,7 @@ import { brokeOff, openStream } from "./stream.ts";
 import type { AnyEvent, CallOptions, ClientOptions, Route } from "./types.ts";
 
 export type * from "./generated.ts";
+export { listAll } from "./pages.ts";
 export type { AnyEvent, CallOptions, ClientOptions, Stream } from "./types.ts";
 export { WatchbillError };
 

@@ -12,6 +12,7 @@ import { accessRoutes } from "./routes/access.ts";
 import { approvalRoutes } from "./routes/approvals.ts";
 import { attachmentLinkRoutes, attachmentRoutes } from "./routes/attachments.ts";
 import { channelRoutes } from "./routes/channels.ts";
+import { concernRoutes } from "./routes/concerns.ts";
 import { configRoutes } from "./routes/config.ts";
 import { controlRoutes, retryRoutes } from "./routes/control.ts";
 import { deliveryRoutes } from "./routes/deliveries.ts";
@@ -136,6 +137,7 @@ export function createApp(host: Host) {
   app.route("/v1/agent/robots", new Hono().route("/", robots));
   app.route("/v1", accessRoutes(engine));
   app.route("/v1", approvalRoutes(engine));
+  app.route("/v1", concernRoutes(host));
   app.route("/v1", glanceRoutes(engine));
   app.route("/v1", attachmentRoutes(engine));
   app.route("/v1/events", eventRoutes(host.backbone));

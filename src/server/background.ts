@@ -11,6 +11,7 @@ import { advanceTask } from "../executions/delegation/advance.ts";
 import { topologyRuns } from "../executions/delegation/topology-runs.ts";
 import { feedbackRuns } from "../executions/feedback-run.ts";
 import type { Engine } from "../executions/run.ts";
+import { startAnnouncing } from "../health/announcements.ts";
 import { denyOverdueApprovals, nextApprovalTimeout } from "../robots/approvals.ts";
 import { fireDueSlots, nextSlotTime } from "../robots/clock.ts";
 import { handleMessage } from "../robots/commands/index.ts";
@@ -84,7 +85,7 @@ async function attend(core: Core, { next, act }: Timer): Promise<Date | null> {
   }
 }
 
-/** Does what has come due: wakes waiting work and, if `firesClock`, starts scheduled runs. */
+/** Does what has come due: wakes waiting work and, if `firesClock`, starts scheduled runs and announces concerns. */
 export function startTimekeeper(core: Core, firesClock: boolean): Repeating {
   const loop = repeat({ name: "timekeeper", clock: core.clock, log: core.log, everyMs: 1000 }, async () => {
     const upcoming: (Date | null)[] = [];
@@ -93,11 +94,13 @@ export function startTimekeeper(core: Core, firesClock: boolean): Repeating {
     return upcoming.filter((time) => time !== null).sort((a, b) => a.getTime() - b.getTime())[0];
   });
   const listeners = [TIMER_SET, RECONNECTED].map((topic) => core.signals.on(topic, loop.nudge));
+  // A loop of its own, so that a slow look at the robots' health delays no slot.
+  const announcing = firesClock ? startAnnouncing(core) : undefined;
   return {
-    nudge: loop.nudge,
-    stop() {
+    nudge: () => loop.nudge().then(announcing?.nudge),
+    async stop() {
       for (const stopListening of listeners) stopListening();
-      return loop.stop();
+      await Promise.all([loop.stop(), announcing?.stop()]);
     },
   };
 }

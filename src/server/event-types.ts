@@ -4,6 +4,7 @@ import { configTypes } from "../config/event-types.ts";
 import { deliveryTypes } from "../delivery/event-types.ts";
 import { backboneTypes } from "../events/commands.ts";
 import { executionTypes } from "../executions/event-types.ts";
+import { healthTypes } from "../health/event-types.ts";
 import { robotTypes } from "../robots/event-types.ts";
 import { taskTypes } from "../tasks/event-types.ts";
 import { teamTypes } from "../teams/event-types.ts";
@@ -18,6 +19,7 @@ export const BUILT_IN_TYPES = [
   executionTypes,
   deliveryTypes,
   robotTypes,
+  healthTypes,
   configTypes,
 ].flat();
 

@@ -2,9 +2,12 @@ import { type RawBuilder, sql } from "kysely";
 import { Counter, Gauge, Registry } from "prom-client";
 import type { Core } from "../base/core.ts";
 import { tallies } from "../executions/tally.ts";
+import { type OwnedConcern, readConcerns } from "../health/concerns.ts";
+import { ConcernKind } from "../health/schema.ts";
 
 type Sample = Record<string, string | number> & { value: number };
 type Reading = [name: string, help: string, query: RawBuilder<Sample>];
+type Figure = [name: string, help: string, samples: Sample[]];
 
 const COUNTERS: Record<keyof typeof tallies, string> = {
   model_calls: "Model calls by this process, by outcome: ok or the kind of fault.",
@@ -27,16 +30,6 @@ const wholeDatabase = (now: Date): Reading[] => [
     "deliveries_unsent",
     "Deliveries that are pending or held.",
     sql`select status, count(*) as value from deliveries where status in ('pending', 'held') group by 1`,
-  ],
-  [
-    "subscriptions_paused",
-    "Subscriptions that are paused.",
-    sql`select count(*) as value from subscriptions where status = 'paused' and deleted_at is null`,
-  ],
-  [
-    "failure_streaks",
-    "Troubles that have been told and have not cleared.",
-    sql`select count(*) as value from notice_streaks join robots on robots.id = robot_id where deleted_at is null`,
   ],
   [
     "slot_lag_seconds",
@@ -65,6 +58,38 @@ const eachRobot: Reading = [
         where robot_id = robots.id and status = 'completed' and mode = 'standard' order by created_at desc, id desc limit 1), 0) as value
       from robots where deleted_at is null`,
 ];
+
+const FAILING: ConcernKind[] = ["failed", "cost_limit", "undelivered", "events_refused", "skipped", "missed"];
+
+function healthFigures(all: OwnedConcern[], withNames: boolean): Figure[] {
+  const open = all.filter(({ acknowledged }) => !acknowledged);
+  const count = (some: OwnedConcern[], ...kinds: ConcernKind[]) =>
+    some.filter(({ kind }) => kinds.includes(kind)).length;
+  // Samples with the same labels add up.
+  const byRobot = open.map(({ workspace_id, member_id, kind }) => ({
+    workspace: workspace_id,
+    robot: member_id,
+    kind,
+    value: 1,
+  }));
+  const figures: Figure[] = [
+    [
+      "concerns",
+      "Concerns that nobody has acknowledged.",
+      ConcernKind.options.map((kind) => ({ kind, value: count(open, kind) })),
+    ],
+    ["concerns_acknowledged", "Concerns that have been acknowledged.", [{ value: all.length - open.length }]],
+    ["subscriptions_paused", "Subscriptions that are paused.", [{ value: count(all, "held") }]],
+    [
+      "failure_streaks",
+      "Open concerns about runs, slots, events or results that failed.",
+      [{ value: count(open, ...FAILING) }],
+    ],
+  ];
+  if (withNames)
+    figures.push(["robot_concerns", "Each robot's concerns that nobody has acknowledged.", byRobot]);
+  return figures;
+}
 
 /** Prometheus's text format. Robots and models are named only `withNames`. It still answers when the database is down. */
 export async function renderMetrics(
@@ -99,6 +124,8 @@ export async function renderMetrics(
     ]) {
       add(Gauge, `watchbill_${name}`, help, (await query.execute(core.db)).rows);
     }
+    for (const [name, help, samples] of healthFigures(await readConcerns(core), withNames))
+      add(Gauge, `watchbill_${name}`, help, samples);
   } catch (err) {
     core.log.warn({ err }, "Metrics could not be read from the database.");
     up = 0;

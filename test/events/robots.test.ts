@@ -92,22 +92,23 @@ test("`events` tails the log and draws a chain, and the example service sees a f
   expect((await watchbill(ship, "events", "dead")).stdout).toBe("There are no dead letters.\n");
 });
 
-test("events that meet a full queue get receipts and one notice, and still reach other robots", async () => {
-  const robots = { full: { ...on("demo.go"), quota: { max: 1, queue: 0 } }, roomy: on("demo.go") };
+test("twenty events on the log at once wait their turn, and hold up no other robot", async () => {
   const slow = gate();
-  const ship = await startWatchbill({ config: { robots }, script: () => slow.opened });
-  for (let sent = 0; sent < 3; sent++) await publish(ship, "demo.go");
-  expect((await receiptsOf(ship, "roomy", 3)).map(({ outcome }) => outcome)).toEqual(["ran", "ran", "ran"]);
-  expect((await ship.receipts("full")).map(({ outcome }) => outcome)).toEqual(["ran", "skipped", "skipped"]);
-  await ship.sent();
-  expect(ship.receiver.notices()).toEqual([expect.stringContaining("full is dropping events")]);
+  const robots = {
+    busy: { ...on("demo.go"), plan: [{ agent: "scout", description: "Take long." }] },
+    other: on("demo.other"),
+  };
+  const ship = await startWatchbill({
+    config: { robots },
+    script: ({ prompt }) => (prompt.includes("Take long.") ? slow.opened : says("Other.")),
+  });
+  await Promise.all(Array.from({ length: 20 }, () => publish(ship, "demo.go")));
+  await publish(ship, "demo.other");
+  await until(() => ship.receiver.results().includes("Other."));
+  expect((await receiptsOf(ship, "busy", 20)).map(({ outcome }) => outcome)).toEqual(Array(20).fill("ran"));
 
   slow.open(says("Done."));
-  for (const count of [4, 5]) {
-    await ship.settle();
-    await publish(ship, "demo.go");
-    await receiptsOf(ship, "full", count);
-  }
   await ship.settle();
-  expect(ship.receiver.notices().slice(1)).toEqual([expect.stringContaining("takes events again")]);
+  expect(ship.receiver.results()).toEqual(["Other.", ...Array(20).fill("Done.")]);
+  expect(ship.receiver.notices()).toEqual([]);
 });

@@ -10,6 +10,7 @@ import {
 import { useSyncExternalStore } from "react";
 import type { ChangeEvent } from "watchbill/sdk";
 import { api, hasStatus, isRefusal } from "./api.ts";
+import { createStore } from "./store.ts";
 
 /** What makes data stale: one of the server's topics, or a step of the execution on screen. */
 export type Topic = ChangeEvent["data"]["topics"][number] | "steps";
@@ -62,13 +63,14 @@ const mayPass = (error: Error | null) => error !== null && !isRefusal(error);
 
 /**
  * Data that stays current. While a new `key` loads, the last one's data stays on screen. It is read
- * afresh by each component that comes to use it, unless it is `shared` by many.
+ * afresh by each component that comes to use it, unless it is `shared` by many. What can change
+ * with time alone is also read `everyMs`.
  */
 export const useLive = <T>(
   topics: Topic[],
   key: unknown[],
   read: () => Promise<T>,
-  { shared = false } = {},
+  { shared = false, everyMs }: { shared?: boolean; everyMs?: number } = {},
 ) =>
   useQuery({
     queryKey: key,
@@ -77,7 +79,7 @@ export const useLive = <T>(
     placeholderData: keepPreviousData,
     staleTime: shared ? Infinity : 0,
     // No change may follow a read that failed, so it cannot wait for the stream.
-    refetchInterval: ({ state }) => mayPass(state.error) && RETRY_MS,
+    refetchInterval: ({ state }) => (mayPass(state.error) ? RETRY_MS : (everyMs ?? false)),
   });
 
 const watchReads = (listener: () => void) =>
@@ -93,6 +95,9 @@ export const useReadFailure = () =>
       .find(mayPass),
   );
 
+/** How many changes the person has made. Each may close a dialog, or move what is under the pointer. */
+export const actionsDone = createStore(0);
+
 /** A change made by the person at the screen. */
 export const useAction = <Input = void, Output = unknown>(
   act: (input: Input) => Promise<Output>,
@@ -101,6 +106,7 @@ export const useAction = <Input = void, Output = unknown>(
   useMutation({
     mutationFn: act,
     onSuccess(output) {
+      actionsDone.set(actionsDone.get() + 1);
       then?.(output);
       void refresh("all");
     },

@@ -1,10 +1,11 @@
-import { useState } from "react";
-import type { Approval } from "watchbill/sdk";
+import { use, useState } from "react";
+import { type Approval, listAll } from "watchbill/sdk";
 import { Link } from "wouter";
 import { api } from "../data/api.ts";
 import { useDirectory } from "../data/directory.ts";
 import { useAction, useLive } from "../data/queries.ts";
 import { path } from "../data/url.ts";
+import { SessionContext } from "../shell/session.ts";
 import { prettyJson } from "../text/format.ts";
 import { t } from "../text/locale.ts";
 import { ActionButton } from "../ui/ActionButton.tsx";
@@ -13,6 +14,7 @@ import { Code } from "../ui/Code.tsx";
 import { Dialog, Opener } from "../ui/Dialog.tsx";
 import { TextArea } from "../ui/Form.tsx";
 import { Card } from "../ui/Page.tsx";
+import { Steady } from "../ui/Steady.tsx";
 import { Time } from "../ui/Time.tsx";
 
 /** Characters that are invisible or reorder text could make a call look like another, so they show as escapes. */
@@ -42,9 +44,11 @@ function Deny({ id, close }: { id: string; close(): void }) {
   );
 }
 
-export function ApprovalRequest({ approval }: { approval: Approval }) {
+export function ApprovalRequest({ approval, place }: { approval: Approval; place: number }) {
   const { id, execution_id, robot, agent, tool, findings, expires_at } = approval;
   const { nameOf, mayChange } = useDirectory();
+  const session = use(SessionContext);
+  const mayApprove = session?.role === "admin" || approval.approvers.includes(session?.user ?? "");
   return (
     <li className="need">
       <Badge of="approval" />
@@ -59,18 +63,18 @@ export function ApprovalRequest({ approval }: { approval: Approval }) {
       <span className="muted">
         {t("Expires")} <Time at={expires_at} />
       </span>
-      <div className="row end">
-        {mayChange(robot) && (
-          <>
-            <Opener label={t("Deny")} className="wary">
-              {(close) => <Deny id={id} close={close} />}
-            </Opener>
-            <ActionButton className="primary" act={() => api.approveToolCall(id, {})}>
-              {t("Approve")}
-            </ActionButton>
-          </>
+      <Steady place={place}>
+        {(mayApprove || mayChange(robot)) && (
+          <Opener label={t("Deny")} className="wary">
+            {(close) => <Deny id={id} close={close} />}
+          </Opener>
         )}
-      </div>
+        {mayApprove && (
+          <ActionButton className="primary" act={() => api.approveToolCall(id, {})}>
+            {t("Approve")}
+          </ActionButton>
+        )}
+      </Steady>
       <div className="evidence split halves">
         <Code label={t("Arguments")}>{revealed(prettyJson(approval.arguments))}</Code>
         {findings && <Code label={t("Findings")}>{findings}</Code>}
@@ -79,16 +83,21 @@ export function ApprovalRequest({ approval }: { approval: Approval }) {
   );
 }
 
+/** Oldest first, so that a new one moves none that is being read. */
+export async function readPendingApprovals(execution_id?: string): Promise<Approval[]> {
+  const pending = await listAll((page) => api.listApprovals({ ...page, status: "pending", execution_id }));
+  return pending.reverse();
+}
+
 export function Approvals({ execution }: { execution: string }) {
-  const query = { status: "pending", execution_id: execution, pagesize: 100 } as const;
   const pending =
-    useLive(["robots"], ["approvals", execution], () => api.listApprovals(query)).data?.data ?? [];
+    useLive(["robots"], ["approvals", execution], () => readPendingApprovals(execution)).data ?? [];
   if (pending.length === 0) return null;
   return (
     <Card title={t("Needs a person")}>
       <ul className="rows">
-        {pending.map((approval) => (
-          <ApprovalRequest key={approval.id} approval={approval} />
+        {pending.map((approval, place) => (
+          <ApprovalRequest key={approval.id} approval={approval} place={place} />
         ))}
       </ul>
     </Card>

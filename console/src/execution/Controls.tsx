@@ -73,7 +73,7 @@ export function Controls({ run }: { run: ExecutionDetail }) {
         </ActionButton>
       )}
       {status === "paused" && (
-        <ActionButton act={() => api.resumeWorkspaceExecution(id)}>
+        <ActionButton act={() => api.resumeWorkspaceExecutionFrom(id, "pause")}>
           <Play />
           {t("Resume")}
         </ActionButton>

@@ -21,7 +21,8 @@ function ToolCall({
   ended: boolean;
 }) {
   const unanswered = ended ? "cancelled" : "pending";
-  const answered = result?.is_error ? "failed" : "completed";
+  const known = result?.is_error ? "failed" : "completed";
+  const answered = result?.outcome_unknown ? "outcome_unknown" : known;
   return (
     <details className="tool">
       <summary>

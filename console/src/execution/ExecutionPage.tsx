@@ -111,7 +111,7 @@ export function ExecutionPage({ id }: { id: string }) {
         >
           <Phases run={run} />
           {run.error && <p className="note bad">{run.error}</p>}
-          {run.waiting_question && <Question key={run.waiting_question} run={run} />}
+          {run.waiting_question && <Question key={run.waiting_question_id} run={run} />}
           {!run.end_time && <Approvals execution={id} />}
           <Usage run={run} />
           {run.delivery && (

@@ -9,8 +9,11 @@ import { Form, TextArea } from "../ui/Form.tsx";
 import { Markdown } from "../ui/Markdown.tsx";
 
 function Answer({ run }: { run: ExecutionDetail }) {
+  const { waiting_question_id: question_id = "" } = run;
   const [message, setMessage] = useState("");
-  const answering = useAction(() => api.interact(run.member_id, { execution_id: run.id, message }));
+  const answering = useAction(() =>
+    api.interact(run.member_id, { execution_id: run.id, question_id, message }),
+  );
   return (
     <Form onSubmit={answering.mutate}>
       <TextArea
@@ -22,7 +25,7 @@ function Answer({ run }: { run: ExecutionDetail }) {
         fault={answering.error?.message}
       />
       <div className="row end">
-        <ActionButton act={() => api.resumeWorkspaceExecution(run.id)}>
+        <ActionButton act={() => api.resumeWorkspaceExecutionFrom(run.id, question_id)}>
           {t("Go on without an answer")}
         </ActionButton>
         <button type="submit" className="primary" disabled={answering.isPending}>

@@ -22,29 +22,31 @@ export function Timeline({ run, tasks }: { run: ExecutionDetail; tasks: TreeTask
   return (
     <Card title={t("Tasks")}>
       <ol className="rows">
-        {inTreeOrder(tasks).map(({ id, depth, title, executor, status, error, start_time, end_time }) => (
-          <li key={id} className="timeline">
-            <div className={depth > 0 ? "child" : undefined} style={{ marginLeft: `${depth}rem` }}>
-              <span className="one-line" title={title}>
-                {title}
-              </span>
-              <small className="muted">{executor}</small>
-              <small className="fault block">{error}</small>
-            </div>
-            <Badge of={status} />
-            <div className="track">
-              {start_time && (
-                <i
-                  className={toneOf(status)}
-                  style={{ left: `${share(start_time) * 99}%`, right: `${(1 - share(end_time)) * 99}%` }}
-                />
-              )}
-            </div>
-            <small className="number muted">
-              {start_time && <Elapsed from={start_time} to={end_time} />}
-            </small>
-          </li>
-        ))}
+        {inTreeOrder(tasks).map(
+          ({ id, depth, title, executor, status, quiet, error, start_time, end_time }) => (
+            <li key={id} className="timeline">
+              <div className={depth > 0 ? "child" : undefined} style={{ marginLeft: `${depth}rem` }}>
+                <span className="one-line" title={title}>
+                  {title}
+                </span>
+                <small className="muted">{executor}</small>
+                <small className="fault block">{error}</small>
+              </div>
+              <Badge of={quiet ? "quiet" : status} />
+              <div className="track">
+                {start_time && (
+                  <i
+                    className={toneOf(status)}
+                    style={{ left: `${share(start_time) * 99}%`, right: `${(1 - share(end_time)) * 99}%` }}
+                  />
+                )}
+              </div>
+              <small className="number muted">
+                {start_time && <Elapsed from={start_time} to={end_time} />}
+              </small>
+            </li>
+          ),
+        )}
       </ol>
     </Card>
   );

@@ -5,9 +5,12 @@ import { useLive } from "../data/queries.ts";
 import { path } from "../data/url.ts";
 import { t } from "../text/locale.ts";
 import { ModeBadge } from "../ui/Badge.tsx";
+import { OnlyLatest } from "../ui/Lists.tsx";
 import { Loaded } from "../ui/Loaded.tsx";
 import { Card, Empty } from "../ui/Page.tsx";
 import { Time } from "../ui/Time.tsx";
+
+const SHOWN = 10;
 
 const TONES = {
   "execution.started": "busy",
@@ -17,7 +20,7 @@ const TONES = {
 };
 
 export function ActivityFeed() {
-  const activities = useLive(["robots"], ["activities"], () => api.listActivities({ limit: 10 }));
+  const activities = useLive(["robots"], ["activities"], () => api.listActivities({ limit: SHOWN + 1 }));
   return (
     <Card title={t("Activity")}>
       <Loaded query={activities}>
@@ -25,19 +28,24 @@ export function ActivityFeed() {
           data.length === 0 ? (
             <Empty Icon={Activity} title={t("Nothing has run yet")} />
           ) : (
-            <ol className="feed">
-              {data.map(({ type, execution_id, robot_name, executor_mode, message, timestamp }) => (
-                <li key={type + execution_id} className={TONES[type]}>
-                  <Link href={path`/executions/${execution_id}`} className="one-line">
-                    {robot_name}
-                  </Link>
-                  <Time at={timestamp} />
-                  <small className="muted one-line" title={message}>
-                    <ModeBadge of={executor_mode} /> {message}
-                  </small>
-                </li>
-              ))}
-            </ol>
+            <>
+              <ol className="feed">
+                {data
+                  .slice(0, SHOWN)
+                  .map(({ type, execution_id, robot_name, executor_mode, message, timestamp }) => (
+                    <li key={type + execution_id} className={TONES[type]}>
+                      <Link href={path`/executions/${execution_id}`} className="one-line">
+                        {robot_name}
+                      </Link>
+                      <Time at={timestamp} />
+                      <small className="muted one-line" title={message}>
+                        <ModeBadge of={executor_mode} /> {message}
+                      </small>
+                    </li>
+                  ))}
+              </ol>
+              {data.length > SHOWN && <OnlyLatest count={SHOWN} />}
+            </>
           )
         }
       </Loaded>

@@ -5,10 +5,14 @@ import { api } from "../data/api.ts";
 import { useLive } from "../data/queries.ts";
 import { useFilter } from "../data/url.ts";
 import { t } from "../text/locale.ts";
+import { OnlyLatest } from "../ui/Lists.tsx";
 import { Loaded } from "../ui/Loaded.tsx";
 import { Markdown } from "../ui/Markdown.tsx";
 import { Card, Empty } from "../ui/Page.tsx";
 import { Time } from "../ui/Time.tsx";
+
+/** What the server gives in one read of an inbox. */
+const MAX_READ = 1000;
 
 /** Asking by `agentId` only looks: the mail stays unread for its agent. */
 function Mail({ team, agentId }: { team: string; agentId: number }) {
@@ -32,6 +36,7 @@ function Mail({ team, agentId }: { team: string; agentId: number }) {
               </li>
             ))}
           </ul>
+          {data.length === MAX_READ && <OnlyLatest count={MAX_READ} />}
         </>
       )}
     </Loaded>

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { useAction } from "../data/queries.ts";
+import { dropRepeatedClick } from "./clicks.ts";
 
 /** A button that makes one request, and shows a refusal beside itself. */
 export function ActionButton(props: {
@@ -16,6 +17,7 @@ export function ActionButton(props: {
         className={props.className}
         aria-label={props.label}
         disabled={action.isPending}
+        onClickCapture={dropRepeatedClick}
         onClick={() => action.mutate()}
       >
         {props.children}

@@ -2,6 +2,7 @@ import { type ReactNode, useEffect, useId, useRef, useState } from "react";
 import { createPortal } from "react-dom";
 import { useAction } from "../data/queries.ts";
 import { t } from "../text/locale.ts";
+import { dropRepeatedClick } from "./clicks.ts";
 import { Form } from "./Form.tsx";
 import { Failure } from "./Loaded.tsx";
 
@@ -27,7 +28,7 @@ export function Dialog({ title, submit, danger, busy, error, onSubmit, onClose, 
         <h2 id={id}>{title}</h2>
         {children}
         <Failure error={error} />
-        <div className="row end">
+        <div className="row end" onClickCapture={dropRepeatedClick}>
           <button type="button" onClick={() => dialog.current?.close()}>
             {t("Close")}
           </button>
@@ -52,7 +53,13 @@ export function Opener(props: {
   useEffect(() => (open ? () => button.current?.focus() : undefined), [open]);
   return (
     <>
-      <button ref={button} type="button" className={props.className} onClick={() => setOpen(true)}>
+      <button
+        ref={button}
+        type="button"
+        className={props.className}
+        onClickCapture={dropRepeatedClick}
+        onClick={() => setOpen(true)}
+      >
         {props.label}
       </button>
       {open && props.children(() => setOpen(false))}

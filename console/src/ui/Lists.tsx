@@ -30,6 +30,11 @@ export function Pager({ page, pagesize, total }: { page: number; pagesize: numbe
   );
 }
 
+/** Says that a list is cut. */
+export const OnlyLatest = ({ count }: { count: number }) => (
+  <p className="pager muted">{t("The latest {count} are shown.", { count })}</p>
+);
+
 export function Search({ name, label }: { name: string; label: string }) {
   const [value, set] = useFilter(name);
   return (

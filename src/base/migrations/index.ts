@@ -9,6 +9,7 @@ import { safety } from "./0008-safety.ts";
 import { subscribers } from "./0009-subscribers.ts";
 import { results } from "./0010-results.ts";
 import { access } from "./0011-access.ts";
+import { health } from "./0012-health.ts";
 
 /** Forward-only, in order. A released migration is never edited: add another. */
 export const migrations: readonly string[] = [
@@ -23,4 +24,5 @@ export const migrations: readonly string[] = [
   subscribers,
   results,
   access,
+  health,
 ];

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { paragraphs } from "../../base/prose.ts";
-import type { Approval, Client } from "../../sdk/index.ts";
+import { type Approval, type Client, listAll } from "../../sdk/index.ts";
 import { withConnection } from "../connect.ts";
 import { print, printJson, tell } from "../output.ts";
 import { seeThrough } from "../see-through.ts";
@@ -14,7 +14,7 @@ interface Options {
 const describeCall = ({ tool, arguments: args }: Approval) => `${tool} ${JSON.stringify(args)}`;
 
 async function listOpen(api: Client, json: boolean | undefined): Promise<void> {
-  const { data } = await api.listApprovals({ status: "pending", pagesize: 100 });
+  const data = await listAll((page) => api.listApprovals({ ...page, status: "pending" }));
   if (json) return printJson(data);
   const described = data.map(
     (each) =>

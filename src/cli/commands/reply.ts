@@ -10,16 +10,27 @@ export const replyCommand = (program: Command) =>
     .description("answer the question that a run waits on, and print its result")
     .argument("<run>", "the run's id")
     .argument("<answer>")
+    .option("--question <id>", "answer only this question, and refuse if the run has gone past it")
     .option("--json", "print the execution's detail")
-    .action((id: string, message: string, { json }: { json?: boolean }, command: Command) =>
-      withConnection(settingsOf(command), { work: true }, async (connection) => {
-        const { member_id, status, waiting_task_id } = await connection.api.getWorkspaceExecution(id);
-        if (!waiting_task_id)
-          throw conflict({
-            code: "no_question",
-            message: `Run ${id} is ${status}, and waits for no answer.`,
+    .action(
+      (
+        id: string,
+        message: string,
+        { question, json }: { question?: string; json?: boolean },
+        command: Command,
+      ) =>
+        withConnection(settingsOf(command), { work: true }, async (connection) => {
+          const { member_id, status, waiting_task_id, waiting_question_id } =
+            await connection.api.getWorkspaceExecution(id);
+          if (!waiting_task_id)
+            throw conflict({
+              code: "no_question",
+              message: `Run ${id} is ${status}, and waits for no answer.`,
+            });
+          await connection.api.replyToTask(member_id, id, waiting_task_id, {
+            message,
+            question_id: question ?? waiting_question_id,
           });
-        await connection.api.replyToTask(member_id, id, waiting_task_id, { message });
-        await seeThrough(connection, id, json);
-      }),
+          await seeThrough(connection, id, json);
+        }),
     );

@@ -1,55 +1,77 @@
 import type { Command } from "commander";
+import { paragraphs } from "../../base/prose.ts";
 import { oneLine, shorten } from "../../base/text.ts";
-import type { Robot } from "../../sdk/index.ts";
-import { type Connection, withConnection } from "../connect.ts";
-import { describePause, pausedSubscriptions } from "../deliveries.ts";
+import { type Concern, listAll, type Robot } from "../../sdk/index.ts";
+import { describeConcerns } from "../concerns.ts";
+import { withConnection } from "../connect.ts";
+import { pausedSubscriptions } from "../deliveries.ts";
 import { drawStaffing, readStaffing } from "../hierarchy.ts";
-import { describeStatus, localTime, print, printJson, table, tell } from "../output.ts";
+import { describeStatus, EXIT, localTime, print, printJson, table, tell } from "../output.ts";
 import { settingsOf } from "../settings.ts";
 
-async function allRobots({ api }: Connection): Promise<Robot[]> {
-  const robots: Robot[] = [];
-  for (let page = 1; ; page++) {
-    const { data, total } = await api.listRobots({ page, pagesize: 100 });
-    robots.push(...data);
-    if (data.length === 0 || robots.length >= total)
-      return robots.sort((a, b) => a.member_id.localeCompare(b.member_id));
-  }
-}
-
-function row({ member_id, status, robot_status, next_run, tz = "UTC", last_result: last }: Robot): string[] {
+function row(robot: Robot, concerns: Concern[]): string[] {
+  const { member_id, status, robot_status, next_run, tz = "UTC", last_result: last } = robot;
   const said = last?.error ?? last?.summary;
   const result =
     last &&
     `${localTime(last.end_time, tz)} ${describeStatus(last.status, last.mode, last.quiet)}${said ? `: ${shorten(oneLine(said), 80)}` : ""}`;
+  const state = status === "active" ? robot_status : status;
+  const kinds = new Set(concerns.filter((each) => each.member_id === member_id).map(({ kind }) => kind));
   return [
     member_id,
-    status === "active" ? robot_status : status,
+    kinds.size > 0 ? `${state} (${[...kinds].join(", ")})` : state,
     next_run ? localTime(next_run, tz) : "none",
     tz,
     result ?? "none yet",
   ];
 }
 
+function describeRobots(robots: Robot[], concerns: Concern[]): string {
+  if (robots.length === 0)
+    return "There are no robots yet. Declare one in the config and run `watchbill apply`.";
+  const rows = robots.map((robot) => row(robot, concerns));
+  return table([["ROBOT", "STATE", "NEXT SLOT", "ZONE", "LAST RESULT"], ...rows]);
+}
+
+function advice(open: number, acknowledged: number, all: boolean | undefined): string {
+  const hidden =
+    acknowledged > 0 && !all ? ` Acknowledged: ${acknowledged}, which \`watchbill status --all\` shows.` : "";
+  if (open > 0) return `Set one aside with \`watchbill acknowledge ID\`.${hidden}`;
+  return acknowledged > 0 ? `No new concerns.${hidden}` : "All is well.";
+}
+
 export const statusCommand = (program: Command) =>
   program
     .command("status")
-    .description("show each robot's last result and next slot, and who is in which team")
+    .description(
+      "show each robot's last result and next slot, the teams, and every concern; exit 1 if there is one",
+    )
+    .option("--all", "show acknowledged concerns too")
     .option("--json", "print it as JSON")
-    .action(({ json }: { json?: boolean }, command: Command) =>
+    .action(({ all, json }: { all?: boolean; json?: boolean }, command: Command) =>
       withConnection(settingsOf(command), {}, async (connection) => {
-        const robots = await allRobots(connection);
+        const robots = await listAll((page) => connection.api.listRobots(page));
+        robots.sort((a, b) => a.member_id.localeCompare(b.member_id));
         const staffing = await readStaffing(connection);
-        const paused = await pausedSubscriptions(connection);
-        if (json) printJson({ paused_subscriptions: paused, robots, ...staffing });
-        else if (robots.length === 0)
-          print("There are no robots yet. Declare one in the config and run `watchbill apply`.");
-        else print(table([["ROBOT", "STATE", "NEXT SLOT", "ZONE", "LAST RESULT"], ...robots.map(row)]));
-        if (!json && paused.length > 0)
-          print(["\nPaused subscriptions:", ...paused.map(describePause)].join("\n  "));
-        const tree = drawStaffing(staffing);
-        if (tree && !json) print(`\n${tree}`);
+        const concerns = await connection.api.listConcerns({ include: all ? "acknowledged" : undefined });
+        const { data, total, acknowledged } = concerns;
+        const open = all ? total - acknowledged : total;
+        if (json) {
+          const paused_subscriptions = await pausedSubscriptions(connection);
+          printJson({ concerns: data, open_concerns: open, paused_subscriptions, robots, ...staffing });
+        } else {
+          const listed = total > 0 && describeConcerns(concerns);
+          print(
+            paragraphs(
+              describeRobots(robots, data),
+              drawStaffing(staffing),
+              listed,
+              advice(open, acknowledged, all),
+            ),
+          );
+        }
         if (connection.standalone)
           tell("No server is running on this data folder. Slots fire only under `watchbill serve`.");
+        if (open > 0) process.exitCode = EXIT.failed;
       }),
     );

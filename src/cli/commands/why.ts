@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import type { Chain } from "../../sdk/index.ts";
+import { describeConcerns } from "../concerns.ts";
 import { withConnection } from "../connect.ts";
-import { describeDelivery, describePause, pausedSubscriptions } from "../deliveries.ts";
+import { describeDelivery, pausedSubscriptions } from "../deliveries.ts";
 import { describeStatus, localTime, print, printJson } from "../output.ts";
 import { settingsOf } from "../settings.ts";
 
@@ -36,17 +37,24 @@ export const whyCommand = (program: Command) =>
       withConnection(settingsOf(command), {}, async (connection) => {
         const { api, standalone } = connection;
         const why = await api.why(robot, { since });
-        const paused = await pausedSubscriptions(connection, robot);
-        if (json) return printJson({ ...why, paused_subscriptions: paused });
-        const { tz, chains, next_run, no_next_run } = why;
+        const concerns = await api.listConcerns({ robot, include: "acknowledged" });
+        if (json) {
+          const paused_subscriptions = await pausedSubscriptions(connection, robot);
+          return printJson({ ...why, concerns: concerns.data, paused_subscriptions });
+        }
+        const { tz, chains, more, next_run, no_next_run } = why;
         print(
           chains.length > 0
             ? `${robot} in the last ${since}, in ${tz} time:`
             : `Nothing was due or asked of ${robot} in the last ${since}.`,
         );
+        if (more)
+          print(
+            `There are more. These are the latest ${chains.length}; the console's Receipts and History have them all.`,
+          );
         for (const chain of chains) print(describeChain(chain, tz).join("\n"));
-        for (const subscription of paused) print(`Paused: ${describePause(subscription)}`);
         print(next_run ? `Next slot: ${localTime(next_run, tz)} ${tz}` : `No next slot. ${no_next_run}`);
+        if (concerns.total > 0) print(describeConcerns(concerns));
         if (standalone)
           print("No server is running on this data folder. Slots fire only under `watchbill serve`.");
       }),

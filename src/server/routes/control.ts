@@ -1,7 +1,7 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import type { Core } from "../../base/core.ts";
-import { type Control, controlExecution, retryExecution } from "../../robots/control.ts";
+import { type Control, controlExecution, resumeFrom, retryExecution } from "../../robots/control.ts";
 import { json, problems, router } from "../routing.ts";
 import { TriggerReply, triggerReply } from "../views/trigger.ts";
 import { nameIn, type Scope, UNDER_ROBOT } from "./scopes.ts";
@@ -14,6 +14,14 @@ const ControlReply = z
     message: z.string(),
   })
   .meta({ id: "ControlReply" });
+type ControlReply = z.infer<typeof ControlReply>;
+
+const controlReply = (execution_id: string, action: ControlReply["action"]): ControlReply => ({
+  execution_id,
+  action,
+  success: true,
+  message: `The execution is ${action}.`,
+});
 
 const CONTROLS = [
   ["pause", "paused", "Pause an execution before its next step"],
@@ -35,18 +43,23 @@ export function controlRoutes(core: Core, scope: Scope) {
     routes.openapi(route, async (c) => {
       const name = nameIn(c);
       await controlExecution(core, c.var.actor, name, control);
-      return c.json(
-        {
-          execution_id: name.exec_id,
-          action,
-          success: true as const,
-          message: `The execution is ${action}.`,
-        },
-        200,
-      );
+      return c.json(controlReply(name.exec_id, action), 200);
     });
   }
-  return routes;
+  const from = z.string().max(100).describe("`pause`, or the id of a question or an approval.");
+  const route = createRoute({
+    method: "post",
+    path: `${scope.path}/{exec_id}/resume/{from}`,
+    operationId: `resume${scope.word}ExecutionFrom`,
+    summary: "Resume an execution only if it is still stopped by what the caller saw",
+    request: { params: scope.executionParams.extend({ from }) },
+    responses: { 200: json(ControlReply, "Done"), ...problems(403, 404, 409) },
+  });
+  return routes.openapi(route, async (c) => {
+    const name = nameIn(c);
+    await resumeFrom(core, c.var.actor, name, c.req.param("from") ?? "");
+    return c.json(controlReply(name.exec_id, "resumed"), 200);
+  });
 }
 
 const retry = createRoute({

@@ -5,9 +5,7 @@ import { liveAgents } from "../../agents/store.ts";
 import { PageQuery, pageOf } from "../../base/page.ts";
 import { readPage } from "../../base/paging.ts";
 import { readChannels } from "../../delivery/channels.ts";
-import { countLostResults } from "../../delivery/queue.ts";
 import type { Engine } from "../../executions/run.ts";
-import { Concern, listConcerns, MOST_CONCERNS } from "../../robots/attention.ts";
 import { ClockSpec } from "../../robots/clock-schema.ts";
 import { DirectoryEntry, readDirectory } from "../../robots/directory.ts";
 import { getOwnConversation } from "../../robots/host/conversations.ts";
@@ -37,23 +35,6 @@ const changes = createRoute({
   responses: {
     200: eventStream("It stays open. After reconnecting, read everything again", ChangeEvent),
     ...problems(429),
-  },
-});
-
-const concerns = createRoute({
-  method: "get",
-  path: "/concerns",
-  operationId: "listConcerns",
-  summary: "List open questions, robots whose latest run failed, and slots missed in the last day",
-  request: { query: LocaleQuery },
-  responses: {
-    200: json(
-      listOf(Concern).extend({
-        lost_results: z.int().describe("How many results were given up and could be sent again."),
-      }),
-      `The first ${MOST_CONCERNS}`,
-    ),
-    ...problems(),
   },
 });
 
@@ -150,13 +131,6 @@ export const glanceRoutes = (core: Engine) =>
         streamChanges(core, c.var.actor.workspaceId, reader),
       ),
     )
-    .openapi(concerns, async (c) => {
-      const [data, lost_results] = await Promise.all([
-        listConcerns(core, c.var.actor, askedLocale(c) ?? "en"),
-        countLostResults(core, c.var.actor),
-      ]);
-      return c.json({ data, lost_results }, 200);
-    })
     .openapi(directory, async (c) =>
       c.json({ data: await readDirectory(core, c.var.actor, askedLocale(c) ?? "en") }, 200),
     )

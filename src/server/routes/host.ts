@@ -14,6 +14,9 @@ import { robotParams as params, UNDER_ROBOT } from "./scopes.ts";
 
 const message = z.string().trim().min(1).max(100_000);
 const word = z.string().max(100).optional();
+const question_id = word.describe(
+  "The run's waiting_question_id. If it no longer waits for that, the answer is 409.",
+);
 const done = json(InteractReply, "What the message came to");
 
 const host = createRoute({
@@ -54,6 +57,7 @@ const InteractBody = LocaleQuery.extend({
   message,
   execution_id: word.describe("Left out, a new execution waits to be confirmed."),
   task_id: word,
+  question_id,
   source: word,
   action: word.describe("`confirm` starts a confirming execution without asking the host."),
   stream: z.boolean().optional(),
@@ -93,7 +97,7 @@ const reply = createRoute({
   summary: "Answer the question that a task waits on",
   request: {
     params: UNDER_ROBOT.executionParams.extend({ task_id: z.string() }),
-    body: body(z.object({ message })),
+    body: body(z.object({ message, question_id })),
   },
   responses: { 200: done, ...problems(403, 404, 409) },
 });
@@ -136,11 +140,6 @@ export const hostRoutes = (engine: Engine) =>
       return c.json(interactReply(confirmed, askedLocale(c)), 200);
     })
     .openapi(reply, async (c) => {
-      const resumed = await replyToTask(
-        engine,
-        c.var.actor,
-        c.req.valid("param"),
-        c.req.valid("json").message,
-      );
+      const resumed = await replyToTask(engine, c.var.actor, c.req.valid("param"), c.req.valid("json"));
       return c.json(interactReply(resumed, askedLocale(c)), 200);
     });

@@ -48,7 +48,7 @@ export const receiptRoutes = (core: Core) =>
     })
     .openapi(why, async (c) => {
       const robot = await overviewOf(core, await getRobot(core, c.var.actor, c.req.valid("param").id));
-      const chains = await readChains(
+      const { chains, more } = await readChains(
         core,
         c.var.actor,
         robot,
@@ -60,6 +60,7 @@ export const receiptRoutes = (core: Core) =>
         next_run: timeOrAbsent(robot.next_run),
         no_next_run: robot.next_run ? undefined : whyNoNextRun(robot),
         chains: chains.map((chain) => chainView(chain, askedLocale(c))),
+        more,
       };
       return c.json(view, 200);
     });

@@ -17,7 +17,7 @@ import {
 import type { Execution } from "../../executions/store.ts";
 import { currentActivity, executionName } from "../../robots/display.ts";
 import { Inspiration, Memory } from "../../robots/schema.ts";
-import { TaskSource, TaskSpec, Validation } from "../../tasks/schema.ts";
+import { Gap, TaskSource, TaskSpec, Validation } from "../../tasks/schema.ts";
 import { isOpen, readPlan, type Task } from "../../tasks/store.ts";
 import { Time, timeOrAbsent } from "./time.ts";
 
@@ -60,6 +60,8 @@ const TaskResultView = z.object({
   error: z.string().optional(),
   duration_ms: z.int(),
   validation: Validation.optional(),
+  quiet: z.boolean().describe("It had nothing to report, or its output was unchanged."),
+  gaps: z.array(Gap).describe("What was cut from its material or its output."),
 });
 
 export const ResultDeliveryView = z.object({
@@ -88,6 +90,10 @@ export const ExecutionDetail = ExecutionView.extend({
   learning: z.array(Memory).optional(),
   waiting_task_id: z.string().optional(),
   waiting_question: z.string().optional(),
+  waiting_question_id: z
+    .string()
+    .optional()
+    .describe("Send it with the answer, so that it answers nothing else."),
 }).meta({ id: "ExecutionDetail" });
 export type ExecutionDetail = z.infer<typeof ExecutionDetail>;
 
@@ -147,6 +153,8 @@ const taskResultView = ({
   output,
   error,
   validation,
+  quiet,
+  gaps,
   started_at,
   ended_at,
 }: Task): z.infer<typeof TaskResultView> => ({
@@ -156,6 +164,8 @@ const taskResultView = ({
   error: error ?? undefined,
   duration_ms: started_at && ended_at ? ended_at.getTime() - started_at.getTime() : 0,
   validation: validation ?? undefined,
+  quiet,
+  gaps,
 });
 
 function resultDeliveryView(
@@ -209,5 +219,6 @@ export async function executionDetail(
     // A question from deep in a team is that of the plan's task in hand.
     waiting_task_id: question && (question.task_key ?? tasks.find(isOpen)?.key ?? undefined),
     waiting_question: question?.text,
+    waiting_question_id: question?.id,
   };
 }

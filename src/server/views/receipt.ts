@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Locale, TriggerType } from "../../executions/schema.ts";
-import type { Chain } from "../../robots/chains.ts";
+import { type Chain, MAX_CHAINS } from "../../robots/chains.ts";
 import { DeliveryView, deliveryView } from "./delivery.ts";
 import { ExecutionView, executionView } from "./execution.ts";
 import { Time } from "./time.ts";
@@ -20,13 +20,18 @@ export const receiptView = (receipt: Omit<ReceiptView, "due_at"> & { due_at: Dat
   ReceiptView.parse({ ...receipt, due_at: receipt.due_at.toISOString() });
 
 const ChainView = ReceiptView.extend({
+  outcome: z.enum([...ReceiptView.shape.outcome.options, "planned"]),
   execution: ExecutionView.optional(),
   deliveries: z.array(DeliveryView),
 }).meta({ id: "Chain" });
 type ChainView = z.infer<typeof ChainView>;
 
 export const chainView = (chain: Chain, locale: Locale | undefined): ChainView => ({
-  ...receiptView({ ...chain, execution_id: chain.execution?.id ?? null }),
+  trigger_type: chain.trigger_type,
+  due_at: chain.due_at.toISOString(),
+  outcome: chain.outcome,
+  reason: chain.reason,
+  execution_id: chain.execution?.id ?? null,
   execution: chain.execution && executionView(chain.execution, locale, chain.deliveries),
   deliveries: chain.deliveries.map(deliveryView),
 });
@@ -36,6 +41,7 @@ export const WhyView = z.object({
   tz: z.string(),
   next_run: Time.optional(),
   no_next_run: z.string().optional().describe("Why it has no next slot."),
-  chains: z.array(ChainView).describe("The latest 200 at most, oldest first."),
+  chains: z.array(ChainView).describe(`The latest ${MAX_CHAINS} at most, oldest first.`),
+  more: z.boolean().describe("Older ones were left out. The robot's receipts and executions have them all."),
 });
 export type WhyView = z.infer<typeof WhyView>;

@@ -1,0 +1,58 @@
+import { sql } from "kysely";
+import { SKIP_CAUSES } from "../../robots/clock.ts";
+import { ago, type Check, liveRobotsWithin, REMEMBERED_FOR, within } from "../check.ts";
+import { runsOf } from "./runs.ts";
+
+const BACKLOG_AFTER = "1h";
+
+const newest = (column: string) => sql`(array_agg(${sql.ref(column)} order by r.due_at desc, r.id desc))[1]`;
+
+/** Sums up a group of receipts `r`. */
+const OF_RECEIPTS = sql`robots.workspace_id, r.robot_id, r.subscription_id as private_to,
+  count(*) as count, min(r.due_at) as since, max(r.due_at) as at, max(r.id)::text as occurrence,
+  ${newest("r.cause")} as cause`;
+const BY_SHARE = sql`group by robots.workspace_id, r.robot_id, r.subscription_id`;
+
+const missedSlots: Check = (scope) => sql`
+  select 'missed' as kind, ${OF_RECEIPTS}, ${newest("r.reason")} as text
+  from receipts r join robots on robots.id = r.robot_id
+  where r.outcome = 'missed' and r.due_at > ${ago(scope, "1d")} and ${liveRobotsWithin(scope)}
+  ${BY_SHARE}`;
+
+const skippedSlots: Check = (scope) => sql`
+  select 'skipped' as kind, ${OF_RECEIPTS}, ${newest("r.reason")} as text
+  from schedules s join robots on robots.id = s.robot_id, lateral (
+    select * from receipts
+    where robot_id = s.robot_id and subscription_id is not distinct from s.subscription_id
+      and trigger_type = 'clock' and outcome != 'missed'
+    order by due_at desc, id desc limit s.skips
+  ) r
+  where s.skips > 0 and ${liveRobotsWithin(scope)}
+  ${BY_SHARE} having ${newest("r.cause")} = any(${SKIP_CAUSES})`;
+
+const refusedEvents: Check = (scope) => sql`
+  select 'events_refused' as kind, ${OF_RECEIPTS}, ${newest("r.reason")} as text
+  from receipts r join robots on robots.id = r.robot_id
+  where r.trigger_type = 'event' and r.cause != 'failed' and r.due_at > ${ago(scope, REMEMBERED_FOR)}
+    and ${liveRobotsWithin(scope)}
+  ${BY_SHARE}`;
+
+/** A run that completes ends a robot's `failed`, but does nothing for the other events whose runs failed. */
+const failedEvents: Check = (scope) => sql`
+  select 'events_failed' as kind, ${OF_RECEIPTS}, ${newest("e.error")} as text, ${newest("e.id")} as execution_id
+  from receipts r join robots on robots.id = r.robot_id join executions e on e.id = r.execution_id
+  where r.trigger_type = 'event' and r.cause = 'failed' and r.due_at > ${ago(scope, REMEMBERED_FOR)}
+    and e.mode = 'standard' and ${liveRobotsWithin(scope)}
+    and exists (select ${runsOf("r", "completed")} and (ended_at, id) > (e.ended_at, e.id))
+  ${BY_SHARE}`;
+
+/** A person's run may have been planned or proposed long before it joined the queue, so its age says nothing. */
+const backlogs: Check = (scope) => sql`
+  select 'backlog' as kind, workspace_id, robot_id, subscription_id as private_to,
+    count(*) as count, min(created_at) as since
+  from executions e
+  where ended_at is null and queued and started_at is null and trigger_type != 'human' and ${within(scope, "e")}
+  group by workspace_id, robot_id, subscription_id having min(created_at) <= ${ago(scope, BACKLOG_AFTER)}`;
+
+/** Slots and events that lead to no result. */
+export const triggerChecks = [missedSlots, skippedSlots, refusedEvents, failedEvents, backlogs];

@@ -1,0 +1,157 @@
+import { PAUSE_PHRASES } from "../delivery/pause-text.ts";
+import { PauseReason } from "../delivery/schema.ts";
+import type { Locale } from "../executions/schema.ts";
+import type { Symptom } from "./check.ts";
+import type { ConcernKind } from "./schema.ts";
+
+type Facts = Symptom & { robot: string; count: number };
+type Wording = (facts: Facts) => [summary: string, fix: string];
+
+const whyPaused = ({ cause }: Facts, locale: Locale) => PAUSE_PHRASES[PauseReason.parse(cause)][locale];
+
+const en: Record<ConcernKind, Wording> = {
+  approval: ({ item }) => [
+    "A tool call waits for approval.",
+    `Read it with \`watchbill approve\`. Then run \`watchbill approve ${item}\` or \`watchbill deny ${item}\`.`,
+  ],
+  question: ({ execution_id, item }) => [
+    "A run waits for an answer.",
+    `Run \`watchbill reply ${execution_id} "ANSWER" --question ${item}\`.`,
+  ],
+  confirmation: ({ execution_id }) => [
+    "A request waits to be confirmed.",
+    `Confirm or cancel run ${execution_id}, in the console or over the API.`,
+  ],
+  paused: ({ execution_id }) => [
+    "A run is paused.",
+    `Resume or cancel run ${execution_id}, in the console or over the API.`,
+  ],
+  stalled: () => [
+    "No server is doing its work.",
+    "Start `watchbill serve`, with the role `all` or `worker`. If one is running, raise WATCHBILL_CONCURRENCY.",
+  ],
+  config_refused: () => [
+    "The config file was refused, so an older config is in use.",
+    "See why with `watchbill apply --dry-run`. Correct the file, and run `watchbill apply`.",
+  ],
+  failed: ({ count, execution_id }) => [
+    count > 1 ? `Its last ${count} runs failed.` : "Its latest run failed.",
+    `Correct what the error names, and run it again. \`watchbill logs ${execution_id}\` shows each call.`,
+  ],
+  incomplete: ({ count, execution_id }) => [
+    `Its latest run completed, but ${count} of its tasks failed.`,
+    `Correct what the error names, and run it again. \`watchbill logs ${execution_id}\` shows each call.`,
+  ],
+  cost_limit: () => [
+    "This month's cost_limit is spent, so it starts no runs.",
+    "Raise its cost_limit, or wait for next month.",
+  ],
+  held: (facts) => [
+    `Delivery to ${facts.name} is paused: ${whyPaused(facts, "en")}. Results held: ${facts.count}.`,
+    `Correct the channel's settings, or rebind it: in the console, or with \`/rebind ${facts.subscription_id}\` in the chat that should get it.`,
+  ],
+  unreachable: ({ name }) => [
+    `Sending to ${name} keeps failing.`,
+    "Check that the destination is up, and the channel's settings. `watchbill doctor` tests them.",
+  ],
+  undelivered: ({ name, count, delivery_id }) => [
+    `Results not delivered to ${name}: ${count}.`,
+    `Correct what the error names. Then \`watchbill resend ${delivery_id}\` sends the latest; the console lists them all.`,
+  ],
+  events_refused: ({ count, robot }) => [
+    `Events refused in the last week: ${count}.`,
+    `Raise the limit or correct the error, and send them again. \`watchbill why ${robot} --since 7d\` lists them.`,
+  ],
+  events_failed: ({ count, robot }) => [
+    `Events whose runs failed in the last week: ${count}.`,
+    `Retry those runs, or send the events again. \`watchbill why ${robot} --since 7d\` lists them.`,
+  ],
+  skipped: ({ count, cause }) => [
+    count > 1 ? `Its last ${count} slots were skipped.` : "Its latest slot was skipped.",
+    cause === "held"
+      ? "Rebind one of its subscriptions."
+      : cause === "unstartable"
+        ? "Correct what the error names."
+        : "Finish or cancel the runs that are in the way, or give its clock more time between slots.",
+  ],
+  missed: ({ count }) => [
+    `Slots missed in the last day: ${count}.`,
+    "Keep a server running. Start the robot by hand if you need what it missed.",
+  ],
+  backlog: ({ count }) => [
+    `Its queue has not been cleared in an hour. Runs waiting: ${count}.`,
+    "Raise its quota.max, or narrow its events with `filter` or `dedupe`.",
+  ],
+};
+
+const zh: typeof en = {
+  approval: ({ item }) => [
+    "有工具调用等待批准。",
+    `先用 \`watchbill approve\` 查看，再执行 \`watchbill approve ${item}\` 或 \`watchbill deny ${item}\`。`,
+  ],
+  question: ({ execution_id, item }) => [
+    "有执行在等待回答。",
+    `执行 \`watchbill reply ${execution_id} "回答" --question ${item}\`。`,
+  ],
+  confirmation: ({ execution_id }) => [
+    "有请求等待确认。",
+    `在控制台或通过 API 确认或取消执行 ${execution_id}。`,
+  ],
+  paused: ({ execution_id }) => ["有执行已暂停。", `在控制台或通过 API 继续或取消执行 ${execution_id}。`],
+  stalled: () => [
+    "没有服务器在处理它的工作。",
+    "以 `all` 或 `worker` 角色启动 `watchbill serve`。若已在运行，请调高 WATCHBILL_CONCURRENCY。",
+  ],
+  config_refused: () => [
+    "配置文件被拒绝，目前仍在使用旧配置。",
+    "用 `watchbill apply --dry-run` 查看原因，改正后执行 `watchbill apply`。",
+  ],
+  failed: ({ count, execution_id }) => [
+    count > 1 ? `最近 ${count} 次执行均失败。` : "最近一次执行失败。",
+    `排除错误后重新执行。\`watchbill logs ${execution_id}\` 可查看每次调用。`,
+  ],
+  incomplete: ({ count, execution_id }) => [
+    `最近一次执行已完成，但有 ${count} 个任务失败。`,
+    `排除错误后重新执行。\`watchbill logs ${execution_id}\` 可查看每次调用。`,
+  ],
+  cost_limit: () => ["本月的 cost_limit 已用完，不再开始新的执行。", "调高 cost_limit，或等到下个月。"],
+  held: (facts) => [
+    `发往 ${facts.name} 的推送已暂停：${whyPaused(facts, "zh")}。暂存 ${facts.count} 条结果。`,
+    `改正渠道设置，或重新绑定：在控制台操作，或在需要接收的会话中发送 \`/rebind ${facts.subscription_id}\`。`,
+  ],
+  unreachable: ({ name }) => [
+    `向 ${name} 发送持续失败。`,
+    "检查目标是否可用以及渠道设置。`watchbill doctor` 可进行测试。",
+  ],
+  undelivered: ({ name, count, delivery_id }) => [
+    `${count} 条结果未能送达 ${name}。`,
+    `排除错误后，用 \`watchbill resend ${delivery_id}\` 重发最近一条；控制台列出了全部。`,
+  ],
+  events_refused: ({ count, robot }) => [
+    `过去一周有 ${count} 个事件被拒绝。`,
+    `调高限额或排除错误后重新发送。\`watchbill why ${robot} --since 7d\` 可列出这些事件。`,
+  ],
+  events_failed: ({ count, robot }) => [
+    `过去一周有 ${count} 个事件的执行失败。`,
+    `重试这些执行，或重新发送事件。\`watchbill why ${robot} --since 7d\` 可列出这些事件。`,
+  ],
+  skipped: ({ count, cause }) => [
+    `最近 ${count} 次定时执行被跳过。`,
+    cause === "held"
+      ? "重新绑定它的一个订阅。"
+      : cause === "unstartable"
+        ? "排除错误。"
+        : "完成或取消占用中的执行，或加大定时间隔。",
+  ],
+  missed: ({ count }) => [`过去一天错过 ${count} 次执行。`, "请保持服务器运行。如需补上，可手动启动机器人。"],
+  backlog: ({ count }) => [
+    `队列已积压超过一小时，${count} 次执行在等待。`,
+    "调高 quota.max，或用 `filter`、`dedupe` 减少事件。",
+  ],
+};
+
+/** What is wrong and what to do about it, in words for people. */
+export function describeSymptom(facts: Facts, locale: Locale) {
+  const [summary, fix] = { en, zh }[locale][facts.kind](facts);
+  return { summary, fix };
+}
