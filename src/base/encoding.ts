@@ -1,6 +1,8 @@
+import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding-lite.js";
+
 /** Decodes UTF-8 or UTF-16, with or without a byte order mark. Throws on anything else. */
 export function decodeText(bytes: Uint8Array): string {
-  const encoding = detectEncoding(bytes);
+  const encoding = getBOMEncoding(bytes) ?? unmarkedEncoding(bytes);
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
@@ -10,10 +12,8 @@ export function decodeText(bytes: Uint8Array): string {
   }
 }
 
-function detectEncoding([first, second]: Uint8Array): string {
-  if (first === 0xff && second === 0xfe) return "utf-16le";
-  if (first === 0xfe && second === 0xff) return "utf-16be";
-  // With no mark, the ASCII character that opens the file gives UTF-16 away by its zero byte.
+/** As YAML and JSON define it: the ASCII character that opens a file gives UTF-16 away by its zero byte. */
+function unmarkedEncoding([first, second]: Uint8Array): string {
   if (second === 0) return "utf-16le";
   return first === 0 ? "utf-16be" : "utf-8";
 }

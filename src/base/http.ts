@@ -1,3 +1,4 @@
+import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
 import { Agent, type Dispatcher, type RequestInit, fetch as undiciFetch } from "undici";
 
 // Callers set their own deadlines; undici's five minutes would cut a slow local model short.
@@ -8,6 +9,19 @@ export type HttpOptions = RequestInit & { dispatcher?: Dispatcher };
 /** `fetch` for URLs from the config file. Pass a `guardedDispatcher` for any other. */
 export const httpFetch = (url: string | URL, options: HttpOptions = {}) =>
   undiciFetch(url, { dispatcher: trusted, ...options }) as unknown as Promise<Response>;
+
+/** JSON is always UTF-8. Only HTML and XML can name their encoding in the body, where the header does not. */
+function declaredEncoding(contentType: string, bytes: Buffer): string | null {
+  const [type = ""] = contentType.split(";");
+  if (/json/i.test(type)) return null;
+  const inHeader = /;\s*charset=["']?([\w:.-]+)/i.exec(contentType)?.[1];
+  if (inHeader || !/html|xml/i.test(type)) return normalizeEncoding(inHeader ?? "");
+  const opening = bytes.toString("latin1", 0, 1024);
+  const inMarkup = /(?:<meta[^>]*charset|^<\?xml[^>]*encoding)=["']?([\w:.-]+)/i.exec(opening)?.[1];
+  const encoding = normalizeEncoding(inMarkup ?? "");
+  // A declaration that could be read as ASCII was not written in UTF-16, as the HTML standard notes.
+  return encoding?.startsWith("utf-16") ? null : encoding;
+}
 
 /** A body as text in its declared charset, reading at most `maxBytes` of it. */
 export async function readText(
@@ -23,13 +37,7 @@ export async function readText(
     if (size >= maxBytes) break;
   }
   const bytes = Buffer.concat(chunks).subarray(0, maxBytes);
-  const declaration = `${contentType} ${bytes.toString("latin1", 0, 1024)}`;
-  const charset = /(?:; ?charset|<meta[^>]*charset|<\?xml[^>]*encoding)=["']?([\w-]+)/i.exec(declaration);
-  try {
-    return new TextDecoder(charset?.[1]).decode(bytes);
-  } catch {
-    return bytes.toString("utf8");
-  }
+  return legacyHookDecode(bytes, declaredEncoding(contentType ?? "", bytes) ?? "utf-8");
 }
 
 /** The wait that a `Retry-After` header asks for, given in seconds or as a date. */

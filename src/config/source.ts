@@ -14,6 +14,7 @@ import { decodeText } from "../base/encoding.ts";
 import { describeError, errorCode, invalid } from "../base/errors.ts";
 import { redact } from "../base/redaction.ts";
 import { type Fault, formatPath, type Path } from "../base/tree.ts";
+import { findAmbiguousComment } from "./comments.ts";
 
 /** A scalar with the text that was typed, so that `007` can be a number or an id as its key needs. */
 export class Typed {
@@ -108,6 +109,13 @@ export function readSource(path: string): Source {
         : "The file is not a map of sections";
     throw badConfig(
       `${path}:1: ${found}. Give it sections such as "robots:", or write {} to declare nothing.`,
+    );
+  }
+
+  const comment = findAmbiguousComment(document, text);
+  if (comment !== undefined) {
+    throw badConfig(
+      `${path}:${lineAt(comment)}: YAML reads the # here as the start of a comment, and would drop the rest of the line. If it is part of the value, put the value in quotes. If it is a comment, put a space after the #.`,
     );
   }
 

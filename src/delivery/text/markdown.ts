@@ -1,4 +1,5 @@
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
+import { lexMarkdown } from "./lexer.ts";
 import { type Line, literalLines, type Span } from "./lines.ts";
 
 type Style = Omit<Span, "text">;
@@ -116,7 +117,7 @@ export function parseMarkdown(text: string): Token[] | undefined {
     (paragraph.match(/[*_~[]+/g)?.length ?? 0) > MOST_MARKERS_A_PARAGRAPH;
   if (text.length > LONGEST_MARKDOWN || text.split("\n\n").some(isDense)) return undefined;
   try {
-    return Lexer.lex(text, { gfm: true });
+    return lexMarkdown(text);
   } catch {
     return undefined;
   }
