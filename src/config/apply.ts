@@ -8,7 +8,8 @@ import { sealSettings } from "../base/vault.ts";
 import { liveChannels, retireChannel, saveChannel } from "../delivery/channels.ts";
 import { declareDestination } from "../delivery/declarations.ts";
 import { declareSubscriptions } from "../delivery/declared.ts";
-import { resumeChannel } from "../delivery/pauses.ts";
+import { resumeChannel, resumeOwnTargets } from "../delivery/pauses.ts";
+import { countStrandedResults } from "../delivery/removal.ts";
 import { appendEvent } from "../events/append.ts";
 import { insertRobot, retireRobot, rewriteRobot } from "../robots/save.ts";
 import { withDormantSchedules } from "../robots/schedules.ts";
@@ -17,8 +18,9 @@ import { toRobot } from "../robots/store.ts";
 import { syncSubscribers } from "../robots/subscribers.ts";
 import { Retention } from "../upkeep/retention.ts";
 import { applyStaffing } from "./apply-teams.ts";
-import { type Change, compare, reconcile } from "./difference.ts";
+import { type Change, compare, mergeChanges, reconcile } from "./difference.ts";
 import type { Config } from "./load.ts";
+import { applyReferences, type Section } from "./references.ts";
 import { refuseIfCutShort } from "./truncation.ts";
 
 export const catalogOf = (core: Core, { templates, directory }: Config) => ({
@@ -26,7 +28,7 @@ export const catalogOf = (core: Core, { templates, directory }: Config) => ({
   directory,
 });
 
-function catalogEntries(definitions: unknown): [Change["kind"], Record<string, unknown>][] {
+function catalogEntries(definitions: unknown): Section[] {
   const {
     models = {},
     tools = {},
@@ -135,18 +137,53 @@ async function applyRetention(tx: Tx, { file: { retention } }: Config): Promise<
   return compare("retention", { retention: Retention.parse(before.retention) }, { retention });
 }
 
+/** Every part of the file that is stored with its references. */
+const withReferences = ({ templates, robots }: Config): Section[] => [
+  ...catalogEntries(templates.definitions),
+  ["channel", templates.channels],
+  ["robot", Object.fromEntries(Object.entries(robots).map(([id, fields]) => [id, fields.robot_config]))],
+];
+
+/** Tells of the results that this apply has left with nowhere to go, given how many there were before. */
+async function noteStranded(
+  tx: Tx,
+  { robots }: Config,
+  before: Map<string | null, number>,
+): Promise<Change[]> {
+  return [...(await countStrandedResults(tx, DEFAULT_WORKSPACE))].flatMap(([name, total]): Change[] => {
+    const count = total - (before.get(name) ?? 0);
+    if (!name || count <= 0) return [];
+    const results = count === 1 ? "1 unsent result is" : `${count} unsent results are`;
+    const note = Object.hasOwn(robots, name)
+      ? `${results} left with no target. Add one, then use \`watchbill resend\` with the ids that \`watchbill why ${name}\` shows.`
+      : `${results} held until it is declared again.`;
+    return [{ kind: "robot", name, action: "updated", keys: [], note }];
+  });
+}
+
 async function applyAll(tx: Tx, config: Config): Promise<Change[]> {
+  const stranded = await countStrandedResults(tx, DEFAULT_WORKSPACE);
   const channels = await applyChannels(tx, config);
-  const changes = [
+  const written = [
     ...(await applyCatalog(tx, config)),
     ...(await applyStaffing(tx, config.file)),
     ...channels,
     ...(await applyRobots(tx, config, channels)),
     ...(await applyNotices(tx, config)),
   ];
-  for (const { name, action } of channels) if (action !== "retired") await resumeChannel(tx, name);
-  await refuseIfCutShort(tx, config, changes);
-  changes.push(...(await applyRetention(tx, config)));
+  await refuseIfCutShort(tx, config, written);
+  const newValues = await applyReferences(tx, withReferences(config));
+  const changes = mergeChanges([
+    ...written,
+    ...newValues,
+    ...(await applyRetention(tx, config)),
+    ...(await noteStranded(tx, config, stranded)),
+  ]);
+  for (const { kind, name, action } of changes)
+    if (kind === "channel" && action !== "retired") await resumeChannel(tx, name);
+  for (const { kind, name, keys } of newValues)
+    if (kind === "robot" && keys.includes("delivery")) await resumeOwnTargets(tx, DEFAULT_WORKSPACE, name);
+  for (const { name, note } of changes) if (note) tx.afterCommit(() => tx.log.warn({ robot: name }, note));
   if (changes.length > 0) {
     appendEvent(tx, {
       type: "config.applied",

@@ -21,6 +21,7 @@ export const Change = z.object({
   name: z.string(),
   action: z.enum(["created", "updated", "retired"]),
   keys: z.array(z.string()),
+  note: z.string().optional().describe("What else follows from it, such as results left with no target."),
 });
 export type Change = z.infer<typeof Change>;
 
@@ -43,6 +44,18 @@ export function compare(
     const action = was === undefined ? "created" : is === undefined ? "retired" : "updated";
     return [{ kind, name, action, keys: changedKeys(was, is) }];
   });
+}
+
+/** One change for each thing, with the keys and notes of all that were found for it. */
+export function mergeChanges(changes: Change[]): Change[] {
+  const merged = new Map<string, Change>();
+  for (const change of changes) {
+    const id = `${change.kind} ${change.name}`;
+    const first = merged.get(id) ?? change;
+    const keys = first.action === "updated" ? [...new Set([...first.keys, ...change.keys])] : first.keys;
+    merged.set(id, { ...first, keys, ...(change.note && { note: change.note }) });
+  }
+  return [...merged.values()];
 }
 
 interface Stored {

@@ -14,6 +14,7 @@ declare module "../base/database.ts" {
       id: number;
       sealed_text: string;
       retention: ColumnType<Partial<Retention>, never, JsonText<Retention>>;
+      value_digests: ColumnType<Record<string, string>, never, JsonText<Record<string, string>>>;
     };
   }
 }

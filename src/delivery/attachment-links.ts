@@ -12,12 +12,21 @@ const DAYS = 7;
 const keyFor = ({ vault }: Core, id: string, expiresAt: number) =>
   `${expiresAt}.${sha256(sealText(vault, `attachment ${id} ${expiresAt}`)).toString("hex")}`;
 
-/** What a chat is sent in place of a file. Its readers have no token, so the link carries its own key. */
-export function linkText(core: Core, { id, title }: Attachment): string {
-  const base = publicUrl(core);
-  if (!base) return `📎 ${title} could not be sent here. It is with this result in Watchbill's console.`;
+/** Those who get a result have no token, so the link carries its own key. */
+function signedLink(core: Core, id: string): string {
   const key = keyFor(core, id, later(core.clock.now(), DAYS * 86_400_000).getTime());
-  return `📎 ${title}: ${base}/v1/attachments/${id}/link?key=${key}`;
+  return `${publicUrl(core)}/v1/attachments/${id}/link?key=${key}`;
+}
+
+/** A result's files as a program is told of them. The links are made at each attempt, since a result can wait for days. */
+export const withSignedLinks = (core: Core, attachments: Attachment[] | undefined) =>
+  attachments?.map((attachment) => ({ ...attachment, file: signedLink(core, attachment.id) }));
+
+/** What a chat is sent in place of a file. */
+export function linkText(core: Core, { id, title }: Attachment): string {
+  return publicUrl(core)
+    ? `📎 ${title}: ${signedLink(core, id)}`
+    : `📎 ${title} could not be sent here. It is with this result in Watchbill's console.`;
 }
 
 export async function readLinkedAttachment(core: Core, id: string, key = "") {

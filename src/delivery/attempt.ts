@@ -5,6 +5,7 @@ import type { Tables } from "../base/database.ts";
 import { hold, type Lease } from "../base/leases.ts";
 import { redact } from "../base/redaction.ts";
 import { shorten } from "../base/text.ts";
+import { type Place, placeOf } from "./conversations.ts";
 import { type About, isInStreak, lockAudience, noticeOnce, noticeRecovery } from "./notices.ts";
 import { pauseSubscription } from "./pauses.ts";
 import type { SendFailure } from "./platforms/platform.ts";
@@ -18,6 +19,8 @@ const GIVE_UP_AFTER_MS = 24 * 3_600_000;
 interface Attempt {
   subscription: Subscription;
   delivery: Delivery;
+  /** Where it arrived, if that is not the subscription's own place. */
+  reached?: Place;
   failure?: SendFailure;
 }
 
@@ -51,6 +54,7 @@ const destinationOf = ({ id, channel, purpose }: Subscription) =>
 
 async function recordSent(tx: Tx, attempt: Attempt, recovered: About | undefined): Promise<void> {
   const sent = await countAttempt(tx, attempt.delivery, {
+    ...placeOf(attempt.reached ?? attempt.subscription),
     status: "sent",
     sent_at: tx.now,
     last_error: null,

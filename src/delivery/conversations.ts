@@ -1,5 +1,5 @@
-import { randomUUID } from "node:crypto";
-import { sql } from "kysely";
+import { createHash, randomUUID } from "node:crypto";
+import { type Expression, sql } from "kysely";
 import type { Core, Tx } from "../base/core.ts";
 import { json } from "../base/database.ts";
 import { mapStrings } from "../base/tree.ts";
@@ -43,6 +43,36 @@ export async function saveAddress(core: Core, conversation_key: string, app: str
     .execute();
 }
 
+/** Just the place, of something that has one. */
+export const placeOf = ({ workspace_id, channel, platform, conversation_key }: Place): Place => ({
+  workspace_id,
+  channel,
+  platform,
+  conversation_key,
+});
+
+export const recipientAt = (conversationKey: Expression<string> | string) =>
+  sql<string>`(select recipient from conversations where key = ${conversationKey})`;
+
+/** The conversations of these places that have the same reader as `place`. */
+export async function conversationsLike(core: Core, place: Place, among: Place[]): Promise<Set<string>> {
+  const rows = await core.db
+    .selectFrom("conversations")
+    .select("key")
+    .where(sql<boolean>`key = any(${among.map(({ conversation_key }) => conversation_key)})`)
+    .where("recipient", "=", recipientAt(place.conversation_key))
+    .execute();
+  return new Set(rows.map(({ key }) => key));
+}
+
+/** A channel reaches one reader at a mailbox, however that is capitalised, and one at a webhook. */
+function endpointRecipient(vault: Vault, channel: string, address: object): string {
+  const mailbox = "to" in address && address.to ? vault.reveal(String(address.to)).toLowerCase() : "";
+  return createHash("sha256")
+    .update(`${channel} ${mailbox && sealText(vault, mailbox)}`)
+    .digest("hex");
+}
+
 /** The place at an address. A chat is one conversation however it is come by; an endpoint is always new. */
 export async function openPlace(tx: Tx, { address, ...seed }: Seed): Promise<Place> {
   const { chat } = PLATFORMS[seed.platform] ?? {};
@@ -60,7 +90,11 @@ export async function openPlace(tx: Tx, { address, ...seed }: Seed): Promise<Pla
       .executeTakeFirst());
   if (known) return { ...seed, conversation_key: known.key };
   const key = prefix + randomUUID();
-  await tx.db.insertInto("conversations").values({ key, workspace_id: seed.workspace_id }).execute();
+  const recipient = seed.channel && !chat ? endpointRecipient(tx.vault, seed.channel, address) : key;
+  await tx.db
+    .insertInto("conversations")
+    .values({ key, recipient, workspace_id: seed.workspace_id })
+    .execute();
   await saveAddress(tx, key, seed.channel ?? "", address);
   return { ...seed, conversation_key: key };
 }

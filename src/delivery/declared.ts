@@ -2,12 +2,14 @@ import { createHash } from "node:crypto";
 import { sql } from "kysely";
 import type { Tx } from "../base/core.ts";
 import { json } from "../base/database.ts";
-import { canonicalJson, sameJson } from "../base/tree.ts";
+import { canonicalJson } from "../base/tree.ts";
 import { ensureChatUser } from "./chat-users.ts";
 import { openPlace, sealText } from "./conversations.ts";
 import type { Declaration } from "./declarations.ts";
+import { haveSameSettings } from "./forwarding.ts";
 import { resumeSubscription } from "./pauses.ts";
-import { createSubscription, deleteSubscription, lockSubscriptions, type Subject } from "./subscriptions.ts";
+import { replaceSubscription } from "./removal.ts";
+import { createSubscription, lockSubscriptions, type Subject } from "./subscriptions.ts";
 import type { Subscription } from "./tables.ts";
 
 /** A robot's own target is kept up to date, where a channel's address is only a seed. */
@@ -41,8 +43,7 @@ const corrects = (
   platform === declaration.platform &&
   channel === declaration.channel &&
   // One person's held results must never pass to whoever takes their place in the list.
-  (!personal ||
-    (Object.keys(settings).some((name) => name !== "tz") && sameJson(settings, declaration.settings)));
+  (!personal || haveSameSettings(settings, declaration.settings));
 
 /**
  * Makes the subject's declared subscriptions be these. Those that people made are left alone.
@@ -109,6 +110,10 @@ export async function declareSubscriptions(
       });
     }
   }
-  for (const subscription of dropped) await deleteSubscription(tx, subscription);
+  if (dropped.length === 0) return changed;
+  const added = (await lockSubscriptions(tx, subject))
+    .filter(({ declared_as }) => declared_as && wanted.has(declared_as))
+    .sort((a, b) => a.position - b.position);
+  for (const subscription of dropped) await replaceSubscription(tx, subscription, added);
   return changed;
 }

@@ -11,7 +11,7 @@ export const deliveryTypes = [
   ),
   ...ownTypes(
     "delivery",
-    ["queued", "sent", "retrying", "held", "failed"],
+    ["queued", "sent", "retrying", "held", "failed", "cancelled"],
     z.object({ delivery_id: z.string(), subscription_id, execution_id: z.string().nullable() }),
   ),
   ...ownTypes("conversation", ["moved"], z.object({ conversation_canonical_key: z.string() })),

@@ -60,7 +60,7 @@ export async function trySendPauseNotice(
   paused: Subscription,
   notice: Delivery,
   halted: AbortSignal,
-) {
+): Promise<{ reached?: Place; failure?: SendFailure }> {
   // The way that results go has just been refused, unless it was the owner's leaving that paused them.
   const tried = new Set(
     paused.pause_reason === "owner_left" ? [] : [await nameOf(core, [paused, "outbound"])],
@@ -71,13 +71,11 @@ export async function trySendPauseNotice(
     if (tried.has(name)) continue;
     tried.add(name);
     const failure = await trySend(core, way[0], notice, { via: way[1], halted });
-    if (!failure) return undefined;
+    if (!failure) return { reached: way[0] };
     failures.push(failure);
   }
   const passing = failures.find(({ kind }) => kind === "transient");
-  if (passing) return new SendFailure("transient", passing.message);
-  return new SendFailure(
-    "content",
-    `There is no other way to reach the owner. ${failures[0]?.message ?? ""}`.trim(),
-  );
+  if (passing) return { failure: new SendFailure("transient", passing.message) };
+  const why = `There is no other way to reach the owner. ${failures[0]?.message ?? ""}`.trim();
+  return { failure: new SendFailure("content", why) };
 }

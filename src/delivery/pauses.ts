@@ -3,10 +3,11 @@ import type { Tx } from "../base/core.ts";
 import { wake } from "../base/leases.ts";
 import { shorten } from "../base/text.ts";
 import { channelsSentBy } from "./channels.ts";
+import { placeOf, recipientAt } from "./conversations.ts";
 import { pauseNotice } from "./pause-text.ts";
-import { moveDeliveries, queueDelivery, reportDelivery } from "./queue.ts";
+import { abandonDeliveries, moveDeliveries, queueDelivery, reportDelivery } from "./queue.ts";
 import type { PauseReason } from "./schema.ts";
-import { reportSubscription } from "./subscriptions.ts";
+import { liveSubscriptions, reportSubscription } from "./subscriptions.ts";
 import type { Delivery, Subscription } from "./tables.ts";
 
 const PAUSED = "subscription.paused";
@@ -31,25 +32,27 @@ export async function pauseSubscription(tx: Tx, id: string, reason: PauseReason,
   await queueDelivery(tx, paused, { kind: "notice", execution_id: null, content, causes }, "pending");
 }
 
-/** Cancels what is unsent here if the chat has had it, or is about to, by another subscription. */
-async function cancelRepeats(tx: Tx, { id, conversation_key }: Subscription): Promise<void> {
-  await tx.db
-    .updateTable("deliveries")
-    .set({
-      status: "cancelled",
-      retry_at: null,
-      last_error: "Another subscription sends this to the same chat.",
-    })
-    .where("subscription_id", "=", id)
-    .where("status", "in", ["held", "pending"])
-    .where(sql<boolean>`exists (
-      select from deliveries twin join subscriptions other on other.id = twin.subscription_id
-      where twin.execution_id = deliveries.execution_id and twin.content = deliveries.content and other.id != ${id}
-        and (twin.status = 'pending' and other.conversation_key = ${conversation_key}
-          or twin.status = 'sent' and exists (
-            select from sent_parts where delivery_id = twin.id and conversation_key = ${conversation_key})))`)
-    .execute();
-}
+/** Withdraws the notice of a pause, if that has not gone out yet. */
+export const cancelPauseNotice = (tx: Tx, id: string) =>
+  abandonDeliveries(
+    tx,
+    sql`subscription_id = ${id} and content->>'cause' = ${PAUSED}`,
+    "cancelled",
+    "The pause that it tells of is over.",
+  );
+
+/** Cancels what is unsent here if its reader has had it, or is about to, by another subscription. */
+const cancelRepeats = (tx: Tx, { id, conversation_key }: Subscription) =>
+  abandonDeliveries(
+    tx,
+    sql`subscription_id = ${id} and status != 'failed' and exists (
+      select from deliveries twin
+      where twin.execution_id = deliveries.execution_id and twin.content = deliveries.content
+        and twin.subscription_id != ${id} and twin.status in ('pending', 'sent')
+        and ${recipientAt(sql.ref("twin.conversation_key"))} = ${recipientAt(conversation_key)})`,
+    "cancelled",
+    "Another subscription sends this to the same place.",
+  );
 
 /** Makes it active, and sends what was held or waiting, oldest first. */
 export async function resumeSubscription(tx: Tx, id: string): Promise<void> {
@@ -59,17 +62,28 @@ export async function resumeSubscription(tx: Tx, id: string): Promise<void> {
     .where("id", "=", id)
     .returningAll()
     .executeTakeFirstOrThrow();
+  await cancelPauseNotice(tx, id);
   await tx.db
     .updateTable("deliveries")
-    .set({ status: "cancelled", retry_at: null })
+    .set(placeOf(resumed))
     .where("subscription_id", "=", id)
-    .where("status", "in", ["pending", "failed"])
-    .where(sql`content->>'cause'`, "=", PAUSED)
+    .where("status", "in", ["held", "pending"])
     .execute();
   await cancelRepeats(tx, resumed);
   await moveDeliveries(tx, id, ["held", "pending"], "pending");
   await wake(tx, "subscriptions", id);
   reportSubscription(tx, "rebound", resumed);
+}
+
+/** A robot's own targets have new addresses or secrets, which may be the repair that they were waiting for. */
+export async function resumeOwnTargets(tx: Tx, workspaceId: string, robot: string): Promise<void> {
+  const paused = await liveSubscriptions(tx, workspaceId)
+    .where("robot", "=", robot)
+    .where("channel", "is", null)
+    .where("status", "=", "paused")
+    .orderBy("id")
+    .execute();
+  for (const { id } of paused) await resumeSubscription(tx, id);
 }
 
 /** New settings may be the repair that paused subscriptions were waiting for. They bring no owner back. */

@@ -1,4 +1,4 @@
-import { sql } from "kysely";
+import { type Expression, type SqlBool, sql } from "kysely";
 import { v7 as uuidv7 } from "uuid";
 import type { Actor } from "../access/actor.ts";
 import type { Core, Tx } from "../base/core.ts";
@@ -7,6 +7,7 @@ import { notFound } from "../base/errors.ts";
 import { wake } from "../base/leases.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
 import { deterministicId } from "../events/envelope.ts";
+import { placeOf } from "./conversations.ts";
 import type { DeliveryStatus } from "./schema.ts";
 import type { Delivery, Subscription } from "./tables.ts";
 
@@ -39,18 +40,21 @@ async function idFor(tx: Tx, subscription: string, { kind, execution_id, content
   return deterministicId("delivery.notice", { ...key, text: content.text, repeat: alike.length });
 }
 
+export const queuedStatus = ({ status, retired }: Subscription): DeliveryStatus =>
+  status === "paused" || retired ? "held" : "pending";
+
 export async function queueDelivery(
   tx: Tx,
   subscription: Subscription,
   message: NewDelivery,
-  status: DeliveryStatus = subscription.status === "paused" ? "held" : "pending",
+  status: DeliveryStatus = queuedStatus(subscription),
 ): Promise<void> {
   const delivery = await tx.db
     .insertInto("deliveries")
     .values({
       ...message,
       id: await idFor(tx, subscription.id, message),
-      workspace_id: subscription.workspace_id,
+      ...placeOf(subscription),
       subscription_id: subscription.id,
       content: json(message.content),
       status,
@@ -63,22 +67,66 @@ export async function queueDelivery(
 }
 
 /**
- * Queues one message for each of these subscriptions, which the caller has locked. A rebind can
- * bring two of them to one chat, which gets the message once. Paused ones each hold their own.
+ * The subscriptions among these that would repeat another's message to the same reader. Mail with
+ * a subject or template of its own stands in for plain mail, but not for mail that is worded otherwise.
+ */
+async function findRepeats(tx: Tx, subscriptions: Subscription[]): Promise<Set<string>> {
+  const repeats = new Set<string>();
+  if (subscriptions.length < 2) return repeats;
+  const rows = await tx.db
+    .selectFrom("subscriptions")
+    .innerJoin("conversations", "conversations.key", "subscriptions.conversation_key")
+    .select([
+      "id",
+      "recipient",
+      sql<string>`coalesce((select nullif(address - 'to', '{}')::text from addresses
+        where conversation_key = key and app = channel), '')`.as("wording"),
+    ])
+    .where(sql<boolean>`id = any(${subscriptions.map(({ id }) => id)})`)
+    .orderBy("wording", "desc")
+    .orderBy("id")
+    .execute();
+  const served = new Set<string>();
+  for (const { id, recipient, wording } of rows) {
+    if (served.has(recipient + wording)) repeats.add(id);
+    served.add(recipient).add(recipient + wording);
+  }
+  return repeats;
+}
+
+/**
+ * Queues one message for each of these subscriptions, which the caller has locked. A chat, mailbox
+ * or webhook that has several of them gets the message once. Paused ones each hold their own.
  */
 export async function queueDeliveries(
   tx: Tx,
   subscriptions: Subscription[],
   message: NewDelivery,
 ): Promise<void> {
-  const served = new Set<string>();
-  for (const subscription of subscriptions) {
-    if (subscription.status === "active") {
-      if (served.has(subscription.conversation_key)) continue;
-      served.add(subscription.conversation_key);
-    }
-    await queueDelivery(tx, subscription, message);
-  }
+  const repeats = await findRepeats(
+    tx,
+    subscriptions.filter(({ status }) => status === "active"),
+  );
+  for (const subscription of subscriptions)
+    if (!repeats.has(subscription.id)) await queueDelivery(tx, subscription, message);
+}
+
+/** Gives up the unsent deliveries that fit, each with the reason and an event. */
+export async function abandonDeliveries(
+  tx: Tx,
+  which: Expression<SqlBool>,
+  status: "failed" | "cancelled",
+  reason: string,
+): Promise<Delivery[]> {
+  const abandoned = await tx.db
+    .updateTable("deliveries")
+    .set({ status, last_error: reason, retry_at: null, failing_since: null })
+    .where("status", "in", ["pending", "held", "failed"])
+    .where(which)
+    .returningAll()
+    .execute();
+  for (const delivery of abandoned) reportDelivery(tx, status, delivery);
+  return abandoned;
 }
 
 export const moveDeliveries = (tx: Tx, subscriptionId: string, from: DeliveryStatus[], to: DeliveryStatus) =>
@@ -99,21 +147,23 @@ const ofVisibleRun = (actor: Actor) => sql<boolean>`not exists (
   select from executions join subscriptions on subscriptions.id = executions.subscription_id
   where executions.id = deliveries.execution_id and not ${visibleTo(actor)})`;
 
-/** Results and notices, with the channel and platform that each goes by, oldest first. */
-export const deliveriesIn = (core: Core, workspaceId: string) =>
+/** Results and notices, or else the replies to commands, with the robot whose subscription each is on, oldest first. */
+export const deliveriesIn = (core: Core, workspaceId: string, { replies = false } = {}) =>
   core.db
     .selectFrom("deliveries")
     .innerJoin("subscriptions", "subscriptions.id", "deliveries.subscription_id")
     .selectAll("deliveries")
-    .select(["subscriptions.channel", "subscriptions.platform"])
+    .select(["subscriptions.robot", sql<boolean>`subscriptions.deleted_at is not null`.as("target_removed")])
     .where("deliveries.workspace_id", "=", workspaceId)
-    .where("deliveries.kind", "!=", "reply")
+    .where("deliveries.kind", replies ? "=" : "!=", "reply")
     .orderBy("deliveries.number");
 
-export type RoutedDelivery = Delivery & Pick<Subscription, "channel" | "platform">;
+export type RoutedDelivery = Delivery & Pick<Subscription, "robot"> & { target_removed: boolean };
 
-const deliveriesSeenBy = (core: Core, actor: Actor) =>
-  deliveriesIn(core, actor.workspaceId).where(visibleTo(actor)).where(ofVisibleRun(actor));
+const deliveriesSeenBy = (core: Core, actor: Actor, kind?: Delivery["kind"]) =>
+  deliveriesIn(core, actor.workspaceId, { replies: kind === "reply" })
+    .where(visibleTo(actor))
+    .where(ofVisibleRun(actor));
 
 export const getDelivery = (core: Core, actor: Actor, id: string): Promise<RoutedDelivery> =>
   deliveriesSeenBy(core, actor)
@@ -122,9 +172,12 @@ export const getDelivery = (core: Core, actor: Actor, id: string): Promise<Route
       notFound({ code: "delivery_not_found", message: `There is no delivery "${id}".` }),
     );
 
-const MOST_LISTED = 1000;
+const MAX_LISTED = 1000;
 
-type DeliveryFilter = Partial<Pick<Delivery, "subscription_id" | "execution_id" | "status" | "kind">>;
+type DeliveryFilter = Partial<Pick<Delivery, "subscription_id" | "execution_id" | "status" | "kind">> & {
+  /** A delivery's id. */
+  before?: string;
+};
 
 /** The results that were given up and could be sent again. */
 export async function countLostResults(core: Core, actor: Actor): Promise<number> {
@@ -134,7 +187,6 @@ export async function countLostResults(core: Core, actor: Actor): Promise<number
     .select(sql<number>`count(*)::int`.as("count"))
     .where("deliveries.status", "=", "failed")
     .where("deliveries.kind", "=", "result")
-    .where("subscriptions.deleted_at", "is", null)
     .executeTakeFirstOrThrow();
   return count;
 }
@@ -144,14 +196,21 @@ export async function listDeliveries(
   core: Core,
   actor: Actor,
   filter: DeliveryFilter,
-): Promise<RoutedDelivery[]> {
-  let query = deliveriesSeenBy(core, actor)
+): Promise<{ data: RoutedDelivery[]; has_more: boolean }> {
+  let query = deliveriesSeenBy(core, actor, filter.kind)
     .clearOrderBy()
     .orderBy("deliveries.number", "desc")
-    .limit(MOST_LISTED);
+    .limit(MAX_LISTED + 1);
+  if (filter.before)
+    query = query.where(
+      "deliveries.number",
+      "<",
+      core.db.selectFrom("deliveries as mark").select("mark.number").where("mark.id", "=", filter.before),
+    );
   for (const key of ["subscription_id", "execution_id", "status", "kind"] as const) {
     const value = filter[key];
     if (value) query = query.where(`deliveries.${key}`, "=", value);
   }
-  return (await query.execute()).reverse();
+  const rows = await query.execute();
+  return { data: rows.slice(0, MAX_LISTED).reverse(), has_more: rows.length > MAX_LISTED };
 }

@@ -80,7 +80,7 @@ export async function findRepliedResult(core: Core, { name }: App, { chat, repli
       .selectFrom("sent_parts")
       .innerJoin("deliveries", "deliveries.id", "delivery_id")
       .select(["execution_id", "content", "workspace_id"])
-      .where("conversation_key", "in", conversationsAt(core, chat, name))
+      .where("sent_parts.conversation_key", "in", conversationsAt(core, chat, name))
       .where("message_id", "=", messageId)
       .where("kind", "=", "result")
       .orderBy("number", "desc")

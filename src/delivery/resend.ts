@@ -1,12 +1,45 @@
 import { type Actor, requireAdmin } from "../access/actor.ts";
-import { type Core, transact } from "../base/core.ts";
+import { type Core, type Tx, transact } from "../base/core.ts";
 import { conflict } from "../base/errors.ts";
-import { wake } from "../base/leases.ts";
+import { forwardDelivery, requeueDelivery, successorsOf } from "./forwarding.ts";
 import { isPauseNotice } from "./pauses.ts";
-import { getDelivery, type RoutedDelivery, reportDelivery } from "./queue.ts";
-import { getOwnSubscription } from "./rebind.ts";
+import { getDelivery, type RoutedDelivery } from "./queue.ts";
+import { requireOwner, robotRetired } from "./rebind.ts";
+import { lockSubscriptions } from "./subscriptions.ts";
+import type { Delivery, Subscription } from "./tables.ts";
 
-/** Queues a failed delivery again. Parts that arrived the first time are not repeated. */
+/** The subscription's robot, or the one that its creator has since made under that name. */
+const presentRobot = (tx: Tx, { workspace_id, robot_id }: Subscription) =>
+  tx.db
+    .selectFrom("robots as former")
+    .innerJoin("robots", (join) =>
+      join
+        .onRef("robots.member_id", "=", "former.member_id")
+        .onRef("robots.created_by", "=", "former.created_by"),
+    )
+    .select("robots.id")
+    .where("former.id", "=", robot_id)
+    .where("robots.workspace_id", "=", workspace_id)
+    .where("robots.deleted_at", "is", null)
+    .executeTakeFirst();
+
+async function sendToPresentTargets(tx: Tx, delivery: Delivery, removed: Subscription): Promise<void> {
+  const robot = await presentRobot(tx, removed);
+  if (removed.robot_id && !robot) throw robotRetired(removed);
+  const present = await lockSubscriptions(tx, { ...removed, robot_id: robot?.id ?? null });
+  if (await forwardDelivery(tx, delivery, await successorsOf(tx, removed, present))) return;
+  throw conflict({
+    code: "subscription_deleted",
+    message:
+      "Its subscription has been removed, and there is no other that could take it and has not had it.",
+    fix: "Add a target, then send it again.",
+  });
+}
+
+/**
+ * Queues a failed delivery again. Parts that arrived the first time are not repeated. If its
+ * subscription is gone, it goes to where its robot delivers now.
+ */
 export const resendDelivery = (core: Core, actor: Actor, id: string): Promise<RoutedDelivery> =>
   transact(core, async (tx) => {
     const subscription = await tx.db
@@ -17,26 +50,18 @@ export const resendDelivery = (core: Core, actor: Actor, id: string): Promise<Ro
       .executeTakeFirstOrThrow();
     // Read again, now that the lock keeps its status still.
     const delivery = await getDelivery(tx, actor, id);
-    if (delivery.status !== "failed") {
+    const isStranded = delivery.status === "held" && delivery.target_removed;
+    if (delivery.status !== "failed" && !isStranded) {
       throw conflict({
         code: "delivery_not_failed",
         message: `The delivery is ${delivery.status}, and only a failed one can be sent again.`,
         fix: delivery.status === "held" ? "Rebind its subscription to send it." : undefined,
       });
     }
-    if (subscription.deleted_at)
-      throw conflict({ code: "subscription_deleted", message: "Its subscription has been removed." });
-    if (subscription.purpose === "results") await getOwnSubscription(tx, actor, delivery.subscription_id);
+    if (subscription.purpose === "results") await requireOwner(tx, actor, subscription);
     else requireAdmin(actor, "resend an answer to a chat");
 
-    const isHeld = subscription.status === "paused" && !isPauseNotice(delivery);
-    const queued = await tx.db
-      .updateTable("deliveries")
-      .set({ status: isHeld ? "held" : "pending", failing_since: null, retry_at: null })
-      .where("id", "=", id)
-      .returningAll()
-      .executeTakeFirstOrThrow();
-    reportDelivery(tx, isHeld ? "held" : "queued", queued);
-    await wake(tx, "subscriptions", delivery.subscription_id);
-    return { ...delivery, ...queued };
+    if (subscription.deleted_at) await sendToPresentTargets(tx, delivery, subscription);
+    else await requeueDelivery(tx, delivery, subscription, isPauseNotice(delivery) ? "pending" : undefined);
+    return getDelivery(tx, actor, id);
   });

@@ -3,7 +3,7 @@ import type { Core } from "../base/core.ts";
 import { deterministicId } from "../events/envelope.ts";
 import { readAttachment } from "../executions/attachments.ts";
 import type { Attachment } from "../executions/schema.ts";
-import { linkText } from "./attachment-links.ts";
+import { linkText, withSignedLinks } from "./attachment-links.ts";
 import type { Place } from "./conversations.ts";
 import { ChatMoved, type Message, SendFailure, type Sending } from "./platforms/platform.ts";
 import { asFailure, atAddress, callPlatform, findRoute, type Route, type Via } from "./route.ts";
@@ -74,12 +74,17 @@ function sendPart(
 export async function trySend(
   core: Core,
   place: Place,
-  message: Message,
+  stored: Message,
   { via, halted, skip = 0, record }: SendOptions,
 ): Promise<SendFailure | undefined> {
   try {
     const route = await findRoute(core, place, via);
     const { chat } = route.platform;
+    const { content } = stored;
+    const message = {
+      ...stored,
+      content: { ...content, attachments: withSignedLinks(core, content.attachments) },
+    };
     const parts = chat
       ? await composeParts(chat.form, message, (file) => linkText(core, file))
       : [{ plain: message.content.text }];

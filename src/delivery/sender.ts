@@ -12,13 +12,13 @@ const oldestPending = (core: Core, subscriptionId: string) =>
   core.db
     .selectFrom("deliveries")
     .innerJoin("subscriptions", "subscriptions.id", "subscription_id")
-    .innerJoin("conversations", "conversations.key", "conversation_key")
+    .innerJoin("conversations", "conversations.key", "subscriptions.conversation_key")
     .selectAll("deliveries")
     .select([
       sql<Date | null>`greatest(retry_at, busy_until)`.as("not_before"),
       sql<number>`(select count(*) from sent_parts
         where delivery_id = deliveries.id and conversation_key = conversations.key)`.as("parts_sent"),
-      "conversation_key",
+      "conversations.key as destination",
     ])
     .where("subscription_id", "=", subscriptionId)
     .where("deliveries.status", "=", "pending")
@@ -37,7 +37,7 @@ async function attempt(core: Core, lease: Lease<"subscriptions">, delivery: Pend
   const isPaused = subscription.status === "paused";
   if (
     subscription.deleted_at ||
-    conversation_key !== delivery.conversation_key ||
+    conversation_key !== delivery.destination ||
     isPaused !== isPauseNotice(delivery)
   )
     return;
@@ -51,10 +51,17 @@ async function attempt(core: Core, lease: Lease<"subscriptions">, delivery: Pend
         .execute();
     });
   const via = subscription.purpose === "replies" ? "inbound" : "outbound";
-  const failure = isPaused
+  const outcome = isPaused
     ? await trySendPauseNotice(core, subscription, delivery, halted)
-    : await trySend(core, subscription, delivery, { via, halted, skip: delivery.parts_sent, record });
-  await transact(core, (tx) => recordAttempt(tx, lease, { subscription, delivery, failure }));
+    : {
+        failure: await trySend(core, subscription, delivery, {
+          via,
+          halted,
+          skip: delivery.parts_sent,
+          record,
+        }),
+      };
+  await transact(core, (tx) => recordAttempt(tx, lease, { subscription, delivery, ...outcome }));
 }
 
 /** The job "advance this subscription": sends what is pending, oldest first, until it must wait. */

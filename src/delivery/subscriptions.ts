@@ -7,7 +7,7 @@ import { notFound } from "../base/errors.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
 import type { Place } from "./conversations.ts";
 import { pauseNotice } from "./pause-text.ts";
-import { moveDeliveries, visibleTo } from "./queue.ts";
+import { visibleTo } from "./queue.ts";
 import type { Subscription } from "./tables.ts";
 
 /** Whose results: a robot's, or with no robot the workspace's notices. */
@@ -69,22 +69,40 @@ export async function createSubscription(
   return subscription;
 }
 
-export async function deleteSubscription(tx: Tx, subscription: Subscription): Promise<void> {
-  await tx.db
-    .updateTable("subscriptions")
-    .set({ deleted_at: tx.now })
-    .where("id", "=", subscription.id)
+/** Where a run's result goes. One that outlives its robot is held for the robot's return. */
+export async function lockRecipients(tx: Tx, about: Parameters<typeof lockSubscriptions>[1]) {
+  const live = await lockSubscriptions(tx, about);
+  if (live.length > 0) return live;
+  return tx.db
+    .selectFrom("subscriptions")
+    .selectAll()
+    .where("robot_id", "=", about.robot_id)
+    .where(sql<boolean>`retired`)
+    .$if(Boolean(about.subscription_id), (query) => query.where("id", "=", about.subscription_id ?? ""))
+    .orderBy("id")
+    .forNoKeyUpdate()
     .execute();
-  await moveDeliveries(tx, subscription.id, ["pending", "held"], "cancelled");
-  reportSubscription(tx, "deleted", subscription);
 }
 
 export const heldCount = sql<number>`(
   select count(*) from deliveries where subscription_id = subscriptions.id and status = 'held' and kind = 'result'
 )`.as("held_count");
 
-const overviews = (core: Core, actor: Actor) =>
-  liveSubscriptions(core, actor.workspaceId)
+/** A retired robot's subscriptions can be read until another robot takes its name. */
+const ofRetiredRobot = sql<boolean>`(retired and not exists (
+  select from robots where member_id = subscriptions.robot and robots.deleted_at is null))`;
+
+const overviews = (core: Core, actor: Actor, { evenRetired }: { evenRetired: boolean }) =>
+  core.db
+    .selectFrom("subscriptions")
+    .selectAll("subscriptions")
+    .where("purpose", "=", "results")
+    .where("subscriptions.workspace_id", "=", actor.workspaceId)
+    .where(
+      evenRetired
+        ? sql<boolean>`(deleted_at is null or ${ofRetiredRobot})`
+        : sql<boolean>`deleted_at is null`,
+    )
     .innerJoin("conversations", "conversations.key", "conversation_key")
     .select([heldCount, "conversations.title"])
     .where(visibleTo(actor))
@@ -98,7 +116,7 @@ export function listSubscriptions(
   actor: Actor,
   { robot, status }: { robot?: string; status?: Subscription["status"] },
 ): Promise<SubscriptionOverview[]> {
-  let query = overviews(core, actor);
+  let query = overviews(core, actor, { evenRetired: Boolean(robot) });
   if (robot) query = query.where("robot", "=", robot);
   if (status) query = query.where("status", "=", status);
   return query.execute();
@@ -108,6 +126,6 @@ export const noSuchSubscription = (id: string) =>
   notFound({ code: "subscription_not_found", message: `There is no subscription "${id}".` });
 
 export const getSubscription = (core: Core, actor: Actor, id: string): Promise<SubscriptionOverview> =>
-  overviews(core, actor)
+  overviews(core, actor, { evenRetired: true })
     .where("id", "=", id)
     .executeTakeFirstOrThrow(() => noSuchSubscription(id));

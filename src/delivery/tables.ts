@@ -34,6 +34,8 @@ declare module "../base/database.ts" {
       key: string;
       workspace_id: string;
       title: string | null;
+      /** Equal for conversations that reach the same reader, such as two with one mailbox. */
+      recipient: string;
       /** The platform has asked that nothing be sent there before this. */
       busy_until: Date | null;
     };
@@ -84,6 +86,8 @@ declare module "../base/database.ts" {
       paused_at: Date | null;
       created_at: Date;
       deleted_at: Date | null;
+      /** It was deleted with its robot, and returns with it. */
+      retired: Generated<boolean>;
     };
     deliveries: {
       id: string;
@@ -91,6 +95,10 @@ declare module "../base/database.ts" {
       workspace_id: string;
       subscription_id: string;
       execution_id: string | null;
+      /** Where it went, or will go if it is unsent. Its subscription may have moved since. */
+      channel: string | null;
+      platform: string;
+      conversation_key: string;
       kind: DeliveryKind;
       content: Json<DeliveryContent>;
       causes: string[];

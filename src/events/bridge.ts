@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { type Generated, sql } from "kysely";
+import { sql } from "kysely";
 import { batched } from "../base/batching.ts";
 import { systemClock } from "../base/clock.ts";
 import { repeat } from "../base/repeat.ts";
+import { markBridgeStart } from "./bridge-cursor.ts";
 import {
   BRIDGE_QUEUE,
   type BrokerSession,
+  declareQueue,
   sendEnvelope,
   stayConnected,
   whenAborted,
@@ -14,17 +16,10 @@ import {
 } from "./broker.ts";
 import { decodeEnvelope, type Envelope, Poison } from "./envelope.ts";
 import { BROKER, knownIds, publishEvents } from "./publish.ts";
-import { type LogAccess, latestSeq, readEvents } from "./read.ts";
+import { type LogAccess, readEvents } from "./read.ts";
 import { type Registry, WATCHBILL } from "./registry.ts";
 import { EVENTS_STAMPED } from "./sequencer.ts";
-import type { Verdict } from "./transport.ts";
-
-declare module "../base/database.ts" {
-  interface Tables {
-    /** How far the log has been confirmed by the broker, and which server carries the bridge. */
-    event_bridge: { id: number; cursor: number; holder: string | null; held_until: Generated<Date> };
-  }
-}
+import type { QueueBinding, Verdict } from "./transport.ts";
 
 const BATCH = 500;
 const RENEW_MS = 2000;
@@ -35,6 +30,8 @@ interface Bridge extends LogAccess {
   registry: Registry;
   /** The one workspace whose events cross. */
   workspaceId: string;
+  /** Declared before anything is sent, so that their events wait for consumers that have never run. */
+  standingQueues: QueueBinding[];
 }
 
 function decode(body: Buffer): Envelope | Poison {
@@ -102,6 +99,7 @@ async function sendOut(bridge: Bridge, { channel }: BrokerSession, holder: strin
 function carry(bridge: Bridge, holder: string, signal: AbortSignal): Promise<void> {
   const { log, signals } = bridge;
   return stayConnected(bridge.url, { signal, warn: (message) => log.warn(message) }, async (session) => {
+    for (const binding of bridge.standingQueues) await declareQueue(session, binding);
     const store = batched(BATCH, (bodies: Buffer[]) => takeIn(bridge, bodies));
     const inbound = await workQueue(
       session,
@@ -129,12 +127,7 @@ function carry(bridge: Bridge, holder: string, signal: AbortSignal): Promise<voi
 /** Links the log to the broker. Of several servers, the one that holds the row does it. */
 export async function startBridge(bridge: Bridge): Promise<{ stop(): Promise<void> }> {
   const { db, log } = bridge;
-  // It begins at the log's end: a broker that is added later is not sent the whole past.
-  await db
-    .insertInto("event_bridge")
-    .values({ id: 1, cursor: await latestSeq(bridge) })
-    .onConflict((taken) => taken.doNothing())
-    .execute();
+  await markBridgeStart(bridge);
   const holder = randomUUID();
   let carrying: { stopping: AbortController; done: Promise<void> } | undefined;
   const putDown = async () => {

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { GetMessage } from "amqplib";
+import type { GetMessage, Replies } from "amqplib";
 import { describeError, unavailable } from "../base/errors.ts";
 import {
   BRIDGE_QUEUE,
@@ -10,34 +10,42 @@ import {
   withSession,
 } from "./broker.ts";
 import type { Envelope } from "./envelope.ts";
-import { type DeadLetter, MOST_DEAD_LETTERS } from "./queue-protocol.ts";
+import type { DeadLetter } from "./queue-protocol.ts";
 
 /** Does something to a queue on the broker, or gives nothing if there is no such queue. */
 function ifQueueExists<T>(
   url: string,
   queue: string,
-  use: (channel: BrokerSession["channel"], length: number) => Promise<T>,
+  use: (channel: BrokerSession["channel"], counts: Replies.AssertQueue) => Promise<T>,
 ): Promise<T | undefined> {
-  return withSession(url, async ({ channel }) =>
-    use(channel, (await channel.checkQueue(queue)).messageCount),
-  ).catch((error: unknown) => {
-    if ((error as { code?: unknown }).code === 404) return undefined;
-    throw unavailable({
-      code: "broker_unavailable",
-      message: `The broker cannot be reached (${describeError(error)}).`,
-      fix: "Try again when it is back.",
-    });
-  });
+  return withSession(url, async ({ channel }) => use(channel, await channel.checkQueue(queue))).catch(
+    (error: unknown) => {
+      if ((error as { code?: unknown }).code === 404) return undefined;
+      throw unavailable({
+        code: "broker_unavailable",
+        message: `The broker cannot be reached (${describeError(error)}).`,
+        fix: "Try again when it is back.",
+      });
+    },
+  );
 }
+
+/** How many messages wait on a queue and how many consumers it has, or nothing if there is no such queue. */
+export const inspectBrokerQueue = (url: string, queue: string) =>
+  ifQueueExists(url, queue, async (_, counts) => counts);
 
 /** A broker gives its messages no lasting id, and poison may have no event id. */
 const idOf = ({ content }: GetMessage) => createHash("sha256").update(content).digest("hex").slice(0, 12);
 
 /** Looks without acknowledging, so the letters are back in place when the connection closes. */
-export async function listBrokerDeadLetters(url: string, queue = BRIDGE_QUEUE): Promise<DeadLetter[]> {
+export async function listBrokerDeadLetters(
+  url: string,
+  { queue = BRIDGE_QUEUE }: { queue?: string },
+  limit: number,
+): Promise<DeadLetter[]> {
   const letters: DeadLetter[] = [];
   await ifQueueExists(url, deadQueueOf(queue), async (channel) => {
-    while (letters.length < MOST_DEAD_LETTERS) {
+    while (letters.length < limit) {
       const message = await channel.get(deadQueueOf(queue));
       if (!message) return;
       const { "x-error": error = "", "x-attempts": attempts = 1 } = message.properties.headers ?? {};
@@ -59,10 +67,10 @@ export async function resendBrokerDeadLetters(
   { queue, id }: { queue: string; id?: string },
 ): Promise<number> {
   let count = 0;
-  await ifQueueExists(url, deadQueueOf(queue), async (channel, length) => {
+  await ifQueueExists(url, deadQueueOf(queue), async (channel, { messageCount }) => {
     await channel.checkQueue(queue);
     // Only those that are there now: one that dies again comes back behind them.
-    for (let left = length; left > 0; left--) {
+    for (let left = messageCount; left > 0; left--) {
       const message = await channel.get(deadQueueOf(queue));
       if (!message) break;
       if (id && id !== idOf(message)) continue;

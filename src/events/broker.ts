@@ -144,7 +144,17 @@ async function carryOut(
   channel.ack(message);
 }
 
-/** Declares a queue as Python peers do (durable, no arguments) and works it. `finish` waits for what is in hand. */
+/** As Python peers declare a queue: durable, with no arguments. */
+export async function declareQueue(
+  { channel }: BrokerSession,
+  { queue, types }: QueueBinding,
+): Promise<void> {
+  await channel.assertQueue(queue, { durable: true });
+  await channel.assertQueue(deadQueueOf(queue), { durable: true });
+  for (const type of types) await channel.bindQueue(queue, EXCHANGE, type);
+}
+
+/** Declares a queue and works it. `finish` waits for what is in hand. */
 export async function workQueue(
   session: BrokerSession,
   { queue, types }: QueueBinding,
@@ -152,9 +162,7 @@ export async function workQueue(
   handle: (body: Buffer) => Promise<Verdict>,
 ) {
   const { channel } = session;
-  await channel.assertQueue(queue, { durable: true });
-  await channel.assertQueue(deadQueueOf(queue), { durable: true });
-  for (const type of types) await channel.bindQueue(queue, EXCHANGE, type);
+  await declareQueue(session, { queue, types });
   await channel.prefetch(prefetch);
   const inHand = new Set<Promise<void>>();
   await channel.consume(queue, (message) => {

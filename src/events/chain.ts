@@ -28,6 +28,7 @@ export const Chain = z.object({
   children: Ids,
   ancestors: Ids,
   descendants: Ids,
+  has_more: z.boolean().describe("The chain reached a limit, and may go on."),
 });
 export type Chain = z.infer<typeof Chain>;
 
@@ -38,7 +39,7 @@ async function walk(
   start: string,
   from: keyof Link,
   to: keyof Link,
-): Promise<Link[]> {
+): Promise<{ links: Link[]; isCut: boolean }> {
   const seen = new Set([start]);
   const links: Link[] = [];
   let level = [start];
@@ -60,7 +61,7 @@ async function walk(
     level = [...new Set(found.map((link) => link[to]))].filter((id) => !seen.has(id));
     for (const id of level) seen.add(id);
   }
-  return links;
+  return { links, isCut: level.length > 0 };
 }
 
 /** Orders ids so that each comes after its causes among them. A cycle is cut where it is met. */
@@ -84,17 +85,19 @@ function causesFirst(ids: string[], links: Link[]): string[] {
 }
 
 export async function readAncestors(core: Core, workspaceId: string, id: string): Promise<string[]> {
-  return [...new Set((await walk(core, workspaceId, id, "child", "parent")).map(({ parent }) => parent))];
+  const { links } = await walk(core, workspaceId, id, "child", "parent");
+  return [...new Set(links.map(({ parent }) => parent))];
 }
 
 export async function readChain(core: Core, workspaceId: string, given: string): Promise<Chain> {
   const id = EventId.safeParse(given).data;
-  const [up, down] = id
+  const walks = id
     ? await Promise.all([
         walk(core, workspaceId, id, "child", "parent"),
         walk(core, workspaceId, id, "parent", "child"),
       ])
-    : [[], []];
+    : [];
+  const [up = [], down = []] = walks.map(({ links }) => links);
   if (!id || (down.length === 0 && (await knownIds(core, workspaceId, [id])).size === 0)) {
     throw notFound({
       code: "event_not_found",
@@ -120,6 +123,7 @@ export async function readChain(core: Core, workspaceId: string, given: string):
     ),
     ancestors: list(up, "parent", up),
     descendants: list(down, "child", down),
+    has_more: walks.some(({ isCut }) => isCut),
   };
 }
 

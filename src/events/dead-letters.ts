@@ -1,5 +1,5 @@
 import { type Generated, sql } from "kysely";
-import { type DeadLetter, MOST_DEAD_LETTERS } from "./queue-protocol.ts";
+import type { DeadLetter } from "./queue-protocol.ts";
 import { QUEUE_FILLED } from "./queues.ts";
 import type { LogAccess } from "./read.ts";
 
@@ -37,11 +37,12 @@ export async function listLogDeadLetters(
   log: LogAccess,
   workspaceId: string,
   filter: DeadLetterFilter,
+  limit: number,
 ): Promise<DeadLetter[]> {
   const rows = await matching(log, workspaceId, filter)
     .select(["dead.id", "name as queue", "body", "error", "attempts"])
     .orderBy("dead.id")
-    .limit(MOST_DEAD_LETTERS)
+    .limit(limit)
     .execute();
   return rows.map((row) => ({ ...row, id: String(row.id), transport: "log" }));
 }

@@ -1,6 +1,7 @@
 import { batched } from "../base/batching.ts";
 import { forbidden, invalid } from "../base/errors.ts";
 import type { Publication } from "./append.ts";
+import { markBridgeStart } from "./bridge-cursor.ts";
 import type { Backbone } from "./commands.ts";
 import { decodeEnvelope, type Envelope, Poison } from "./envelope.ts";
 import { type Published, publishEvents } from "./publish.ts";
@@ -22,7 +23,13 @@ function decode(body: unknown): Envelope {
 
 /** Gives the function that checks and stores what a user publishes. */
 export function openIntake(backbone: Backbone): (publisher: Publisher, body: unknown) => Promise<Published> {
-  const store = batched(200, (publications: Publication[]) => publishEvents(backbone, publications));
+  let isFirst = true;
+  const store = batched(200, async (publications: Publication[]) => {
+    // A server that only serves the API may take events before any has started the bridge.
+    if (isFirst && backbone.brokerUrl) await markBridgeStart(backbone);
+    isFirst = false;
+    return publishEvents(backbone, publications);
+  });
   return async ({ userId, workspaceId, mayCommand }, body) => {
     const envelope = decode(body);
     const type = envelope.event_type;

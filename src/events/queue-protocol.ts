@@ -50,5 +50,3 @@ export const DeadLetter = z
   })
   .meta({ id: "DeadLetter" });
 export type DeadLetter = z.infer<typeof DeadLetter>;
-
-export const MOST_DEAD_LETTERS = 100;

@@ -33,10 +33,14 @@ export const EVERY_WORKSPACE = "*";
 export const QUEUE_FILLED = "queue.filled";
 
 const MOST_QUEUES = 200;
+const FILL_BATCH = 5000;
 const LOOK_AGAIN_MS = 5000;
 const HELD = sql<Date>`now() + ${HOLD_SECONDS} * interval '1 second'`;
 
-/** A new queue starts at the end of the log, as a new one on a broker does. */
+/**
+ * A new queue starts at the end of the log, as a new one on a broker does. The server's own start at
+ * its beginning, since the API may have taken events before the first worker ran.
+ */
 async function declare({ db }: LogAccess, workspace_id: string, name: string): Promise<number> {
   const queues = db.selectFrom("event_queues").select("id").where("workspace_id", "=", workspace_id);
   const known = await queues.where("name", "=", name).executeTakeFirst();
@@ -48,9 +52,10 @@ async function declare({ db }: LogAccess, workspace_id: string, name: string): P
       fix: "Delete one that is no longer used.",
     });
   }
+  const cursor = workspace_id === EVERY_WORKSPACE ? 0 : await latestSeq({ db });
   const { id } = await db
     .insertInto("event_queues")
-    .values({ workspace_id, name, types: [], cursor: await latestSeq({ db }) })
+    .values({ workspace_id, name, types: [], cursor })
     .onConflict((taken) => taken.columns(["name", "workspace_id"]).doUpdateSet({ name }))
     .returning("id")
     .executeTakeFirstOrThrow();
@@ -58,7 +63,12 @@ async function declare({ db }: LogAccess, workspace_id: string, name: string): P
 }
 
 /** Moves the cursor towards `end`, and makes items of the events that it passes and the queue wants. */
-async function fill({ db }: LogAccess, id: number, { types, limit }: Take, end: number): Promise<void> {
+async function fill(
+  { db }: LogAccess,
+  id: number,
+  { types, limit }: Omit<Take, "wait_ms">,
+  end: number,
+): Promise<void> {
   await sql`
     with queue as (select * from event_queues where id = ${id} and (cursor < ${end} or types != ${types}) for no key update),
     wanted as (
@@ -71,6 +81,13 @@ async function fill({ db }: LogAccess, id: number, { types, limit }: Take, end: 
     set types = ${types},
         cursor = greatest(queue.cursor, case when (select count(*) from wanted) < ${limit} then ${end} else (select max(seq) from wanted) end)
     from queue where event_queues.id = queue.id`.execute(db);
+}
+
+/** Makes items of all that any queue has yet to read up to `end`, since an event with an item is never pruned. */
+export async function fillQueues(log: LogAccess, end: number): Promise<void> {
+  const behind = log.db.selectFrom("event_queues").select(["id", "types"]).where("cursor", "<", end);
+  for (let queues = await behind.execute(); queues.length > 0; queues = await behind.execute())
+    for (const { id, types } of queues) await fill(log, id, { types, limit: FILL_BATCH }, end);
 }
 
 async function claimItems({ db }: LogAccess, id: number, limit: number): Promise<QueueItem[]> {

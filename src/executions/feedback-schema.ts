@@ -5,6 +5,8 @@ const Context = z.record(z.string(), z.unknown());
 export const FEEDBACK_REQUESTED = "agent.feedback.requested";
 export const FEEDBACK_RESPONSE = "agent.feedback.response";
 
+export const FEEDBACK_ROUTER = { queue: "services.agentforge.feedback_router", types: [FEEDBACK_REQUESTED] };
+
 export const FeedbackRequested = z.object({
   agent_id: z.string().describe("The agent's name."),
   message: z.string(),

@@ -6,6 +6,7 @@ import { type Core, type Tx, transact } from "../base/core.ts";
 import type { Tables } from "../base/database.ts";
 import { notFound } from "../base/errors.ts";
 import { wake } from "../base/leases.ts";
+import { paragraphs, section } from "../base/prose.ts";
 import { oneLine, shorten, suggest } from "../base/text.ts";
 import { EventId } from "../events/envelope.ts";
 import { sendMessage } from "../tasks/messages.ts";
@@ -99,13 +100,11 @@ async function startAgent(tx: Tx, request: Request): Promise<void> {
 }
 
 const bodyOf = ({ message, context, tags }: FeedbackAsk) =>
-  [
+  paragraphs(
     message,
-    context && `Context: ${shorten(JSON.stringify(context), 50_000)}`,
-    tags.length > 0 && `Tags: ${shorten(tags.join(", "), 2000)}`,
-  ]
-    .filter(Boolean)
-    .join("\n\n");
+    section("context", context ? JSON.stringify(context) : undefined),
+    tags.length > 0 && `Tags: ${tags.join(", ")}`,
+  );
 
 /**
  * The members behind a request, who may steer only their own robots. A router calls as an admin,

@@ -2,7 +2,8 @@ import type { Tx } from "../base/core.ts";
 import { json } from "../base/database.ts";
 import { conflict } from "../base/errors.ts";
 import { sameJson } from "../base/tree.ts";
-import { deleteSubscription, lockSubscriptions } from "../delivery/subscriptions.ts";
+import { restoreSubscriptions, retireSubscription } from "../delivery/removal.ts";
+import { lockSubscriptions } from "../delivery/subscriptions.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
 import { admitQueued } from "./quota.ts";
 import type { RobotFields } from "./schema.ts";
@@ -67,6 +68,7 @@ export async function rewriteRobot(
       .executeTakeFirstOrThrow(),
   );
   report(tx, changeBetween(before, robot), robot);
+  if (before.deleted_at) await restoreSubscriptions(tx, robot.id);
 
   await admitQueued(tx, robot);
   // Only a change to the targets themselves may change who vouches for them.
@@ -76,11 +78,11 @@ export async function rewriteRobot(
   return robot;
 }
 
-/** Stops a locked robot's clock and deliveries. Its history stays. */
+/** Stops a locked robot's clock and deliveries. Its history and subscriptions are kept for its return. */
 export async function retireRobot(tx: Tx, robot: RobotRow): Promise<void> {
   await tx.db.updateTable("robots").set({ deleted_at: tx.now }).where("id", "=", robot.id).execute();
   await tx.db.deleteFrom("schedules").where("robot_id", "=", robot.id).execute();
   for (const subscription of await lockSubscriptions(tx, aboutRobot(robot)))
-    await deleteSubscription(tx, subscription);
+    await retireSubscription(tx, subscription);
   report(tx, "deleted", robot);
 }

@@ -80,7 +80,25 @@ export async function lockRobots(tx: Tx, ids: number[]): Promise<Map<number, Rob
   return new Map(rows.map((row) => [row.id, toRobot(row)]));
 }
 
+const lastRetired = (core: Core, { workspaceId }: Actor, memberId: string) =>
+  core.db
+    .selectFrom("robots")
+    .selectAll()
+    .where("workspace_id", "=", workspaceId)
+    .where("member_id", "=", memberId)
+    .where("deleted_at", "is not", null)
+    .orderBy("id", "desc")
+    .executeTakeFirst();
+
 async function noSuchRobot(core: Core, actor: Actor, memberId: string) {
+  const retired = await lastRetired(core, actor, memberId);
+  if (retired) {
+    return notFound({
+      code: "robot_not_found",
+      message: `The robot "${memberId}" has been ${retired.managed ? "retired" : "deleted"}. Its runs can still be read.`,
+      fix: retired.managed ? "To bring it back, declare it in the config again." : undefined,
+    });
+  }
   const others = await liveRobots(core, actor.workspaceId)
     .clearSelect()
     .select("member_id")
@@ -98,6 +116,15 @@ async function noSuchRobot(core: Core, actor: Actor, memberId: string) {
 
 export async function getRobot(core: Core, actor: Actor, memberId: string): Promise<Robot> {
   const row = await liveRobots(core, actor.workspaceId).where("member_id", "=", memberId).executeTakeFirst();
+  if (!row) throw await noSuchRobot(core, actor, memberId);
+  return toRobot(row);
+}
+
+/** For reading what a robot has done. If none has this name now, it is the last that had it. */
+export async function getRobotEvenIfRetired(core: Core, actor: Actor, memberId: string): Promise<Robot> {
+  const row =
+    (await liveRobots(core, actor.workspaceId).where("member_id", "=", memberId).executeTakeFirst()) ??
+    (await lastRetired(core, actor, memberId));
   if (!row) throw await noSuchRobot(core, actor, memberId);
   return toRobot(row);
 }

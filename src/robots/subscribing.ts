@@ -5,13 +5,13 @@ import { conflict } from "../base/errors.ts";
 import { sameJson } from "../base/tree.ts";
 import { invalidFields } from "../base/validation.ts";
 import { ensureChatUser } from "../delivery/chat-users.ts";
-import type { Place } from "../delivery/conversations.ts";
+import { conversationsLike, kindOfConversation, type Place } from "../delivery/conversations.ts";
 import { recipientOf } from "../delivery/declarations.ts";
 import { getOwnSubscription, placeOfDestination } from "../delivery/rebind.ts";
+import { deleteSubscription } from "../delivery/removal.ts";
 import type { Destination, PersonalSettings } from "../delivery/schema.ts";
 import {
   createSubscription,
-  deleteSubscription,
   getSubscription,
   lockSubscriptions,
   reportSubscription,
@@ -23,7 +23,7 @@ import { syncSchedules } from "./schedules.ts";
 import { lockRobot, lockRobotFor, type Robot } from "./store.ts";
 import { subjectOf } from "./subscribers.ts";
 
-const MOST_SUBSCRIPTIONS = 2000;
+const MAX_SUBSCRIPTIONS = 2000;
 
 interface Subscribing {
   place: Place;
@@ -41,9 +41,13 @@ export async function subscribe(tx: Tx, robot: Robot, { place, ownerId, settings
   if (faults.length > 0) throw invalidFields(faults);
   const subject = subjectOf(robot);
   const others = await lockSubscriptions(tx, subject);
+  const alike = await conversationsLike(tx, place, others);
+  // Many people can share a webhook or a mailbox, and there only their settings tell them apart.
+  const goesBySettings = subject.personal && kindOfConversation(place.conversation_key) === "endpoint";
   const existing = others.find(
     (other) =>
-      other.conversation_key === place.conversation_key &&
+      alike.has(other.conversation_key) &&
+      (!goesBySettings || sameJson(other.settings, settings)) &&
       // One whose owner has left waits for that owner, and must not keep the chat from having another.
       (other.owner_user_id === ownerId || !(subject.personal || other.pause_reason === "owner_left")),
   );
@@ -56,10 +60,10 @@ export async function subscribe(tx: Tx, robot: Robot, { place, ownerId, settings
       .execute();
     reportSubscription(tx, "updated", existing);
   }
-  if (!existing && others.length >= MOST_SUBSCRIPTIONS) {
+  if (!existing && others.length >= MAX_SUBSCRIPTIONS) {
     throw conflict({
       code: "too_many_subscriptions",
-      message: `"${robot.member_id}" has ${MOST_SUBSCRIPTIONS} subscriptions, which is the limit.`,
+      message: `"${robot.member_id}" has ${MAX_SUBSCRIPTIONS} subscriptions, which is the limit.`,
     });
   }
   const fields = { ...subject, ...place, owner_user_id: ownerId, settings, locale: locale ?? subject.locale };
@@ -79,14 +83,16 @@ function refuseIfDeclared(robot: Robot | undefined, { id, declared_as }: Subscri
   });
 }
 
-/** Removes a subscription with its slots, and cancels what it has not been sent. */
-export async function unsubscribe(tx: Tx, { id, workspace_id, robot_id }: Subscription): Promise<void> {
+/** Removes a subscription with its slots, and cancels what it has not been sent. Gives how many results that is. */
+export async function unsubscribe(tx: Tx, { id, workspace_id, robot_id }: Subscription): Promise<number> {
+  let cancelled = 0;
   const robot = robot_id === null ? undefined : await lockRobot(tx, robot_id);
   for (const subscription of await lockSubscriptions(tx, { workspace_id, robot_id, subscription_id: id })) {
     refuseIfDeclared(robot, subscription);
-    await deleteSubscription(tx, subscription);
+    cancelled += await deleteSubscription(tx, subscription);
   }
   if (robot) await syncSchedules(tx, robot);
+  return cancelled;
 }
 
 export const subscribeFor = (core: Core, actor: Actor, memberId: string, destination: Destination) =>

@@ -6,6 +6,7 @@ import { checkBrokerUrl } from "../events/broker-url.ts";
 import { type Backbone, REGISTRY_REFRESHED, startCommandProcessor } from "../events/commands.ts";
 import { createRegistry } from "../events/registry.ts";
 import { loadSchemaFiles } from "../events/schema-files.ts";
+import { FEEDBACK_ROUTER } from "../executions/feedback-schema.ts";
 import { BUILT_IN_TYPES } from "./event-types.ts";
 import type { Teardown } from "./teardown.ts";
 
@@ -35,7 +36,9 @@ export async function openBackbone(core: Core, variables: Variables): Promise<Ba
 export async function startBackbone(backbone: Backbone, teardown: Teardown): Promise<void> {
   if (backbone.brokerUrl) {
     const { startBridge } = await import("../events/bridge.ts");
-    teardown.add((await startBridge({ ...backbone, url: backbone.brokerUrl })).stop);
+    teardown.add(
+      (await startBridge({ ...backbone, url: backbone.brokerUrl, standingQueues: [FEEDBACK_ROUTER] })).stop,
+    );
   }
   teardown.add((await startCommandProcessor(backbone)).stop);
 }

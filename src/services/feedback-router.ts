@@ -10,8 +10,8 @@ import {
   type Transport,
 } from "../events/client.ts";
 import {
-  FEEDBACK_REQUESTED,
   FEEDBACK_RESPONSE,
+  FEEDBACK_ROUTER,
   type FeedbackAnswer,
   FeedbackRequested,
   type FeedbackResponse,
@@ -87,8 +87,7 @@ export const startFeedbackRouter = (options: RouterOptions): Promise<Consumer> =
   consume({
     transport: options.transport,
     clock: options.clock,
-    queue: "services.agentforge.feedback_router",
-    types: [FEEDBACK_REQUESTED],
+    ...FEEDBACK_ROUTER,
     schema: FeedbackRequested,
     async handler(request, envelope, context) {
       if (options.ignores?.(context)) return;

@@ -2,6 +2,7 @@ import type { Generated, Selectable } from "kysely";
 import { groupBy, reaches } from "../base/collections.ts";
 import type { Core, Tx } from "../base/core.ts";
 import { conflict, invalid } from "../base/errors.ts";
+import { missing } from "../base/records.ts";
 import type { EdgeKind } from "./schema.ts";
 import { reportTopology, type Topology } from "./topologies.ts";
 
@@ -36,9 +37,19 @@ export function clashOf(edges: Edge[], { source_id, target_id, type }: NewEdge) 
   return reaches([target_id], source_id, targetsOf) ? "cycle" : undefined;
 }
 
+function refuseClash(others: Edge[], edge: NewEdge): void {
+  const clash = clashOf(others, edge);
+  if (!clash) return;
+  const fault = clash === "cycle" ? "would close a cycle" : "exists already";
+  throw conflict({
+    code: `edge_${clash}`,
+    message: `A ${edge.type} edge from node ${edge.source_id} to node ${edge.target_id} ${fault}.`,
+  });
+}
+
 /** Adds an edge to a locked topology. */
 export async function insertEdge(tx: Tx, topology: Topology, fields: NewEdge): Promise<Edge> {
-  const { source_id, target_id, type } = fields;
+  const { source_id, target_id } = fields;
   const ends = await tx.db
     .selectFrom("topology_members")
     .select("node_id")
@@ -52,14 +63,7 @@ export async function insertEdge(tx: Tx, topology: Topology, fields: NewEdge): P
       message: `An edge joins two different members of "${topology.name}", which nodes ${source_id} and ${target_id} are not.`,
     });
   }
-  const clash = clashOf(await readEdges(tx, topology.id), fields);
-  if (clash) {
-    const fault = clash === "cycle" ? "would close a cycle" : "exists already";
-    throw conflict({
-      code: `edge_${clash}`,
-      message: `A ${type} edge from node ${source_id} to node ${target_id} ${fault}.`,
-    });
-  }
+  refuseClash(await readEdges(tx, topology.id), fields);
   const edge = await tx.db
     .insertInto("edges")
     .values({ ...fields, topology_id: topology.id, created_at: tx.now })
@@ -67,6 +71,32 @@ export async function insertEdge(tx: Tx, topology: Topology, fields: NewEdge): P
     .executeTakeFirstOrThrow();
   reportTopology(tx, "edge.added", topology, { edge_id: edge.id, source_id, target_id });
   return edge;
+}
+
+/** Changes an edge of a locked topology. */
+export async function updateEdge(
+  tx: Tx,
+  topology: Topology,
+  id: number,
+  changes: Partial<Omit<NewEdge, "source_id" | "target_id">>,
+): Promise<Edge> {
+  const edges = await readEdges(tx, topology.id);
+  const current = edges.find((edge) => edge.id === id);
+  if (!current) throw missing("relationship", id);
+  const {
+    type = current.type,
+    direction = current.direction,
+    strength = current.strength,
+    description = current.description,
+  } = changes;
+  const fields = { type, direction, strength, description };
+  refuseClash(
+    edges.filter((edge) => edge !== current),
+    { ...current, ...fields },
+  );
+  await tx.db.updateTable("edges").set(fields).where("id", "=", id).execute();
+  reportTopology(tx, "edge.updated", topology, { edge_id: id });
+  return { ...current, ...fields };
 }
 
 export async function deleteEdge(tx: Tx, topology: Topology, id: number): Promise<void> {

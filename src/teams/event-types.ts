@@ -7,7 +7,7 @@ export const teamTypes = [
   ...ownTypes("team", CHANGES, z.object({ team_id: z.int(), team: z.string() })),
   ...ownTypes(
     "topology",
-    [...CHANGES, "member.added", "member.removed", "edge.added", "edge.removed"],
+    [...CHANGES, "member.added", "member.removed", "edge.added", "edge.updated", "edge.removed"],
     z.object({ topology_id: z.int(), topology: z.string() }),
   ),
   ...ownTypes(

@@ -4,8 +4,9 @@ import { later } from "../base/clock.ts";
 import type { Core } from "../base/core.ts";
 import { Duration, toMs } from "../base/duration.ts";
 import { type Repeating, repeat } from "../base/repeat.ts";
+import { fillQueues } from "../events/queues.ts";
 
-/** How long the past is kept. Work that is unfinished or unsent is never pruned. */
+/** How long the past is kept. Work that is unfinished, unsent or unread by a queue is never pruned. */
 export const Retention = z.object({
   transcripts: Duration.default("30d").describe("A run's model and tool calls, from its end."),
   events: Duration.default("30d"),
@@ -20,18 +21,28 @@ export type Retention = z.infer<typeof Retention>;
 
 const BATCH = 500;
 const EVENT_BATCH = 5000;
+const UNSENT = sql`('pending', 'held', 'failed')`;
 const EVERY_MS = toMs("1h");
 
 /** Ids rise with time, so the first event that stays bounds the search. The newest stays too, as it marks the log's end. */
-const oldEvents = (before: Date, bridged: boolean) => sql`
+async function lastOldSeq({ db }: Core, before: Date): Promise<number> {
+  const { rows } = await sql<{ seq: number }>`
+    select seq from events
+    where id < coalesce((select id from events where created_at >= ${before} order by id limit 1), (select max(id) from events))
+      and seq is not null
+    order by id desc limit 1`.execute(db);
+  return rows[0]?.seq ?? 0;
+}
+
+const oldEvents = (end: number, bridged: boolean) => sql`
   with gone as (
     delete from events where id in (
       select id from events
-      where id < coalesce((select id from events where created_at >= ${before} order by id limit 1), (select max(id) from events))
+      where seq <= ${end}
         and seq <= ${bridged ? sql`(select cursor from event_bridge)` : sql`seq`}
         and not exists (select from queue_items where seq = events.seq)
         and not exists (select from dead_letters where seq = events.seq)
-      order by id limit ${EVENT_BATCH})
+      order by seq limit ${EVENT_BATCH})
     returning event_id, workspace_id
   ), unlinked as (delete from event_links using gone where child = event_id and event_links.workspace_id = gone.workspace_id)
   select 1 from gone`;
@@ -47,7 +58,7 @@ const oldRuns = (before: Date) => sql`
   delete from executions where id in (
     select id from executions
     where ended_at < ${before}
-      and not exists (select from deliveries where execution_id = executions.id and status in ('pending', 'held'))
+      and not exists (select from deliveries where execution_id = executions.id and status in ${UNSENT})
     limit ${BATCH})
   returning 1`;
 
@@ -65,15 +76,14 @@ export async function prune(
     .executeTakeFirst();
   const { transcripts, events, runs } = Retention.parse(stored?.retention ?? {});
   const before = (kept: string) => later(core.clock.now(), -toMs(kept));
+  const oldSeq = await lastOldSeq(core, before(events));
+  await fillQueues(core, oldSeq);
   const deletions = {
     transcripts: oldTranscripts(before(transcripts)),
-    events: oldEvents(before(events), bridged),
+    events: oldEvents(oldSeq, bridged),
     runs: oldRuns(before(runs)),
     receipts: oldRows("receipts", sql`due_at < ${before(runs)}`),
-    deliveries: oldRows(
-      "deliveries",
-      sql`created_at < ${before(runs)} and status not in ('pending', 'held')`,
-    ),
+    deliveries: oldRows("deliveries", sql`created_at < ${before(runs)} and status not in ${UNSENT}`),
     // A failed task still blocks the open ones that depend on it.
     tasks: oldRows(
       "tasks",

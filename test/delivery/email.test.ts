@@ -1,51 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
-import PostalMime from "postal-mime";
-import { SMTPServer } from "smtp-server";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { serveBinary } from "../support/binary.ts";
 import { numbered, quiet, subscriptionsOf } from "../support/chat.ts";
 import { callsTool, says } from "../support/model.ts";
 import { createProject, simpleRobot, tempFolder } from "../support/project.ts";
 import { startWatchbill } from "../support/ship.ts";
-
-const refusal = (responseCode) => responseCode && Object.assign(new Error("Refused"), { responseCode });
-
-/** `codes` are the replies to each message's data in turn; after them, it is accepted. */
-async function startSmtp({ codes = [], ...options }) {
-  const mails = [];
-  const server = new SMTPServer({
-    ...options,
-    allowInsecureAuth: true,
-    disableReverseLookup: true,
-    closeTimeout: 100,
-    onAuth: ({ password }, _, done) => done(password === "a-password" ? null : refusal(535), { user: "u" }),
-    onRcptTo: ({ address }, _, done) => done(address.startsWith("gone") ? refusal(550) : null),
-    async onData(stream, { secure, envelope }, done) {
-      mails.push({
-        ...(await PostalMime.parse(await buffer(stream))),
-        secure,
-        rcpt: envelope.rcptTo.map(({ address }) => address),
-      });
-      done(refusal(codes.shift()));
-    },
-  }).on("error", () => {});
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  onTestFinished(() => new Promise((resolve) => server.close(resolve)));
-  const base_url = `${options.secure ? "smtps" : "smtp"}://127.0.0.1:${server.server.address().port}`;
-  return {
-    mails,
-    channel: {
-      platform: "email",
-      base_url,
-      from: "Bot <bot@example.com>",
-      user: "u",
-      password: "a-password",
-    },
-  };
-}
+import { startSmtp } from "../support/smtp.ts";
 
 test("mail is text and inert HTML with its files, keeps its id over a retry, and pauses on a bounce or a bad login", async () => {
   const smtp = await startSmtp({ codes: [451], hideSTARTTLS: true });

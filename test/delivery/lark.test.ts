@@ -184,7 +184,7 @@ test("/run and follow-ups answer only where they were asked, for those who may a
   const script = (call) => (call.prompt.includes("Break") ? failsWith(402, "No credit") : numbered(call));
   const { lark, ship, say } = await startOps({ ops: { admins: ["ou_cli_a_boss"] }, script });
   expect(await say("spy", "/subscribe daily", { tenant_key: "other" })).toContain("not allowed");
-  expect(await say("ann", "/subscribe secret")).toBe("Name one of these robots: daily.");
+  expect(await say("ann", "/subscribe secret")).toMatch(/^Name one of these robots: daily\. Whoever/);
   expect(await say("ann", "@bot ／订阅 daily", ONE)).toMatch(/^已订阅 daily/);
   expect(await say("eve", "/run daily", TWO)).toMatch(/^Refused/);
   expect(await say("eve", "/unsubscribe")).toMatch(/no subscriptions/);

@@ -19,7 +19,7 @@ import { startWatchbill } from "../support/ship.ts";
 import { never, until } from "../support/until.ts";
 
 const configFor = (telegram, chats = ["-1"], more = {}) => ({
-  channels: { tg: { ...telegram.channel, ...more } },
+  channels: { tg: { ...telegram.channel, robots: ["bot"], ...more } },
   robots: { bot: simpleRobot({ deliver: chats.map((to) => ({ channel: "tg", to })) }) },
 });
 

@@ -44,21 +44,33 @@ function SubscriptionRow({ subscription }: { subscription: Subscription }) {
 }
 
 function DeliveryRow({ delivery, subscription }: { delivery: Delivery; subscription?: Subscription }) {
-  const { id, kind, status, channel, execution_id, last_error, sent_at, retry_at } = delivery;
+  const {
+    id,
+    kind,
+    status,
+    robot,
+    channel,
+    platform,
+    target_removed,
+    execution_id,
+    last_error,
+    sent_at,
+    retry_at,
+  } = delivery;
   const at = sent_at ?? retry_at;
   const mayResend = useMayChange(subscription);
   return (
     <li className="need">
       <Badge of={status} />
       <p>
-        {subscription && <Sender robot={subscription.robot} />}→ {channel ?? subscription?.platform}{" "}
+        {(subscription || robot) && <Sender robot={robot} />}→ {channel ?? platform}{" "}
         <span className="muted">· {word(kind)}</span>
         <small className="muted block">{status !== "sent" && last_error}</small>
       </p>
       <span className="muted">{at && <Time at={at} />}</span>
       <div className="row end">
         {execution_id && <Link href={path`/executions/${execution_id}`}>{t("Execution")}</Link>}
-        {status === "failed" && mayResend && (
+        {(status === "failed" || (status === "held" && target_removed)) && mayResend && (
           <ActionButton act={() => api.resendDelivery(id)}>{t("Send again")}</ActionButton>
         )}
       </div>

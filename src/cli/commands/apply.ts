@@ -19,10 +19,11 @@ export const applyCommand = (program: Command) =>
         });
         if (standalone) tell("No server is running, so nothing runs until `watchbill serve`.");
         if (json) return printJson(reply);
-        for (const { action, kind, name, keys } of reply.changes) {
+        for (const { action, kind, name, keys, note } of reply.changes) {
           print(
             `${SIGNS[action]} ${kind === name ? kind : `${kind} ${name}`}${keys.length > 0 ? ` (${keys.join(", ")})` : ""}`,
           );
+          if (note) print(`  ${note}`);
         }
         const count = plural(reply.changes.length, "change");
         if (reply.changes.length === 0) print(`No changes in ${reply.path}.`);

@@ -33,6 +33,12 @@ async function tail(
       ? { latest: "true", limit: Number(limit) }
       : { after: Number(after), limit: Number(limit) },
   );
+  if (page.has_more && !follow)
+    tell(
+      after === undefined
+        ? "There are earlier events. Show more with --limit."
+        : `There are more events. Read on with --after ${page.next}.`,
+    );
   if (follow && standalone) tell("No server is running, so there is nothing to follow.");
   while (follow && !standalone) {
     if (page.data.length === 0) await sleep(POLL_MS);
@@ -41,7 +47,7 @@ async function tail(
 }
 
 /** Each event hangs under its first cause, which is its nearest. */
-function drawTree({ event_id, ancestors, descendants, events = [] }: EventChain): string[] {
+function drawTree({ event_id, ancestors, descendants, events = [], has_more }: EventChain): string[] {
   const ids = [...new Set([...ancestors, event_id, ...descendants])];
   const known = new Map(events.map((event) => [event.event_id, event]));
   const parentOf = (id: string) => known.get(id)?.correlation_ids.find((cause) => ids.includes(cause));
@@ -51,7 +57,7 @@ function drawTree({ event_id, ancestors, descendants, events = [] }: EventChain)
     if (drawn.has(id)) return [];
     drawn.add(id);
     const children = ids.filter((each) => !drawn.has(each) && parentOf(each) === id);
-    const label = `${known.get(id)?.event_type ?? "(not in the log)"}  ${id}${id === event_id ? "  ◀" : ""}`;
+    const label = `${known.get(id)?.event_type ?? (has_more ? "(not shown)" : "(not in the log)")}  ${id}${id === event_id ? "  ◀" : ""}`;
     const below = children.flatMap((child, at) =>
       at < children.length - 1
         ? draw(child, `${indent}├─ `, `${indent}│  `)
@@ -88,6 +94,8 @@ export function eventsCommand(program: Command): void {
         const chain = await api.getEventChain(id, { expand: "true" });
         if (json) printJson(chain);
         else print(drawTree(chain).join("\n"));
+        if (chain.has_more)
+          tell("The chain is too long to show whole. Ask for that of an event at its edge.");
       }),
     );
 
@@ -97,13 +105,14 @@ export function eventsCommand(program: Command): void {
     .argument("[queue]")
     .action((queue: string | undefined, _, command: Command) =>
       connected(command, async ({ api }, { json }) => {
-        const { data } = await api.listDeadLetters({ queue });
-        if (json) return printJson({ data });
+        const { data, has_more } = await api.listDeadLetters({ queue });
+        if (json) return printJson({ data, has_more });
         if (data.length === 0) print("There are no dead letters.");
         for (const each of data)
           print(
             `${each.id}  ${each.queue}  ${plural(each.attempts, "attempt")}: ${oneLine(each.error)}\n    ${shorten(oneLine(each.body), 200)}`,
           );
+        if (has_more) tell("There are more dead letters than these, which are the oldest.");
       }),
     );
 

@@ -47,6 +47,7 @@ function describeEntry(
     case "fault":
       return [entry.retry_at ? "model fault, tried again" : "model fault", entry.message];
     case "tool_result":
+      if (entry.outcome_unknown) return [`${entry.tool} was sent, outcome unknown`, entry.output];
       return [`${entry.tool} ${entry.is_error ? "failed" : "gave"}`, entry.output];
     default:
       return undefined;

@@ -26,6 +26,9 @@ const Settings = CommonSettings.extend({
   from: z.string().regex(/^[^\r\n]*@[^\r\n]*$/, "This must be a mailbox, such as bot@example.com."),
   user: z.string().optional(),
   password: secret(z.string()).optional(),
+}).refine(({ user, password }) => user || !password, {
+  path: ["user"],
+  error: "A password is sent only with a user. Add the user, or remove the password.",
 });
 
 function classify(error: unknown): unknown {

@@ -1,3 +1,4 @@
+import type { z } from "zod";
 import { AgentProfile, withProfile } from "../../agents/profile.ts";
 import { AgentRole, Level } from "../../agents/schema.ts";
 import { insertAgent } from "../../agents/store.ts";
@@ -6,7 +7,16 @@ import { clashOf, insertEdge, readEdges } from "../../teams/edges.ts";
 import { insertNode, readNodeTypes } from "../../teams/nodes.ts";
 import { EdgeKind, Layer } from "../../teams/schema.ts";
 import { addMembers, getTopology, insertTopology } from "../../teams/topologies.ts";
-import { asInvalid, freeName, type Kind, type Ledger, type Outcome, runImport, skip } from "../ledger.ts";
+import {
+  asInvalid,
+  freeName,
+  type Kind,
+  type Ledger,
+  type Origin,
+  type Outcome,
+  runImport,
+  skip,
+} from "../ledger.ts";
 import { bindingsIn, importBindings, liveId } from "./bindings.ts";
 import type { OpStackSource, OpStackTables } from "./source.ts";
 
@@ -14,30 +24,63 @@ type RowOf<Table extends keyof OpStackTables> = NonNullable<OpStackTables[Table]
 
 const NAMELESS = skip("invalid", "It has no name.");
 
-function currentPrompt({ prompt_template, prompt_template_version }: OpStackTables, id: unknown) {
+/** The agent's prompt, or what is missing of it. */
+function currentPrompt(
+  { prompt_template, prompt_template_version }: OpStackTables,
+  id: number | null | undefined,
+) {
+  if (!id) return {};
   const template = prompt_template.find((each) => each.id === id && !each.deleted);
-  return prompt_template_version.find(
-    (each) => each.template_id === id && each.version_number === template?.current_version,
-  )?.content;
+  if (!template) return { missing: `Its prompt template ${id} is missing or deleted` };
+  const { content } =
+    prompt_template_version.find(
+      (each) => each.template_id === id && each.version_number === template.current_version,
+    ) ?? {};
+  return content
+    ? { content }
+    : { missing: `Version ${template.current_version} of its prompt template ${id} is missing or empty` };
+}
+
+/** A column's value if Watchbill has such a one. Any other is left out, and listed. */
+function knownValue<T>(
+  ledger: Ledger,
+  kind: Kind,
+  origin: Origin,
+  schema: z.ZodType<T>,
+  [column, value]: [string, unknown],
+) {
+  const { data } = schema.safeParse(value);
+  if (value && data === undefined)
+    ledger.note(kind, origin, "unknown_value", `Its ${column} "${value}" is not known, and was left out.`);
+  return data;
 }
 
 async function importAgent(ledger: Ledger, row: RowOf<"agent">, tables: OpStackTables): Promise<Outcome> {
   const { name, ...renaming } = await freeName(ledger, "agents", row.name, row.id);
+  const origin = { table: "agent", id: row.id };
+  const prompt = currentPrompt(tables, row.prompt_template_id);
+  const level = row.hierarchy_level === "WORKER" ? "TEAM_WORKER" : row.hierarchy_level;
   const { data: profile, error } = AgentProfile.safeParse({
     name,
-    role: AgentRole.safeParse(row.role).data,
-    hierarchyLevel: Level.safeParse(row.hierarchy_level === "WORKER" ? "TEAM_WORKER" : row.hierarchy_level)
-      .data,
+    role: knownValue(ledger, "agents", origin, AgentRole, ["role", row.role]),
+    hierarchyLevel: knownValue(ledger, "agents", origin, Level, ["hierarchy_level", level]),
     specialty: row.specialty,
     modelName: row.model_name ?? row.model,
     providerModelId: row.provider_model_id,
-    systemPrompt: currentPrompt(tables, row.prompt_template_id),
+    systemPrompt: prompt.content,
     temperature: row.temperature,
     topP: row.top_p,
     maxTokens: row.max_tokens || undefined,
     maxRuntime: row.max_runtime || undefined,
   });
   if (error) return asInvalid(error);
+  if (prompt.missing)
+    ledger.note(
+      "agents",
+      origin,
+      "missing_prompt",
+      `${prompt.missing}, so it has no prompt. Give it a systemPrompt.`,
+    );
   const agent = { workspace_id: ledger.workspaceId, name, spec: withProfile(profile), managed: false };
   return { id: (await insertAgent(ledger.tx, agent)).id, ...renaming };
 }
@@ -56,16 +99,22 @@ async function nodeTypeFor({ tx, workspaceId }: Ledger, type: RowOf<"node_type">
 async function importNode(ledger: Ledger, row: RowOf<"node">, tables: OpStackTables): Promise<Outcome> {
   if (!row.name.trim()) return NAMELESS;
   const { name, ...renaming } = await freeName(ledger, "nodes", row.name, row.id);
+  const origin = { table: "node", id: row.id };
+  const type = tables.node_type.find(({ id }) => id === row.node_type_id);
+  if (row.node_type_id && !type)
+    ledger.note(
+      "nodes",
+      origin,
+      "missing_type",
+      `Its type ${row.node_type_id} is missing, so it has the default.`,
+    );
   const { id } = await insertNode(ledger.tx, ledger.workspaceId, {
     name,
     description: row.description,
     status: row.status ?? undefined,
     attributes: row.attributes,
-    layer: Layer.safeParse(row.layer).data,
-    node_type_id: await nodeTypeFor(
-      ledger,
-      tables.node_type.find((type) => type.id === row.node_type_id),
-    ),
+    layer: knownValue(ledger, "nodes", origin, Layer, ["layer", row.layer]),
+    node_type_id: await nodeTypeFor(ledger, type),
     coordination: "hierarchical",
   });
   return { id, ...renaming };

@@ -3,9 +3,7 @@ import { isSharedWith } from "../../access/actor.ts";
 import type { Tx } from "../../base/core.ts";
 import { shorten } from "../../base/text.ts";
 import { approvalsOf, decideLocked, lockRunOf, openApprovals } from "../approvals.ts";
-import { type Ask, atOnce, type Command, Refused } from "./command.ts";
-
-const MOST_LISTED = 20;
+import { type Ask, atOnce, type Command, listSome, Refused } from "./command.ts";
 
 /** The request with this id, or all open ones, among those of robots whose `approvals.by` names the sender now. */
 async function candidatesFor(tx: Tx, { app, message: { sender } }: Ask, id: string | undefined) {
@@ -16,7 +14,6 @@ async function candidatesFor(tx: Tx, { app, message: { sender } }: Ask, id: stri
     .where(sql<boolean>`fields->'robot_config'->'approvals'->'by' ?| ${ids}::text[]`);
   const approvals = await (id ? approvalsOf(tx).where("approvals.id", "=", id) : openApprovals(tx))
     .where("robot_id", "in", robots)
-    .limit(MOST_LISTED)
     .execute();
   return approvals.filter(({ workspace_id }) => isSharedWith(app.channel, workspace_id));
 }
@@ -32,7 +29,7 @@ const deciding = (status: "approved" | "denied") =>
       const lines = candidates.map(
         (each) => `${each.id} ${each.robot}: ${each.tool} ${shorten(each.arguments, 200)}`,
       );
-      return [texts.whichApproval, ...lines].join("\n");
+      return [texts.whichApproval, ...listSome(lines, texts)].join("\n");
     }
     const decision = { status, decided_by: user.user_id, reason: shorten(words.join(" "), 500) || undefined };
     await decideLocked(tx, await lockRunOf(tx, approval), approval.id, decision);

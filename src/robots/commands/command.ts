@@ -1,4 +1,4 @@
-import { sql } from "kysely";
+import { type Expression, sql } from "kysely";
 import { isSharedWith } from "../../access/actor.ts";
 import type { Core, Tx } from "../../base/core.ts";
 import { nearest } from "../../base/text.ts";
@@ -48,8 +48,10 @@ export const atOnce =
 /** Undoes whatever the command has changed, and is its reply. */
 export class Refused extends Error {}
 
-/** The robots that this channel's commands reach. */
-export async function reachableRobots(core: Core, { name, channel }: App) {
+const deliversTo = (channel: string) =>
+  sql<boolean>`fields->'robot_config'->'deliver' @> ${JSON.stringify([{ channel }])}::jsonb`;
+
+async function robotsOn(core: Core, { name, channel }: App, alsoIf: Expression<boolean>) {
   const rows = await core.db
     .selectFrom("robots")
     .select([
@@ -59,15 +61,29 @@ export async function reachableRobots(core: Core, { name, channel }: App) {
       sql<string | null>`fields->'robot_config'->>'default_locale'`.as("locale"),
     ])
     .where("deleted_at", "is", null)
-    .where(
-      channel.robots
-        ? sql<boolean>`member_id = any(${channel.robots})`
-        : sql<boolean>`fields->'robot_config'->'deliver' @> ${JSON.stringify([{ channel: name }])}::jsonb`,
-    )
+    .where(sql<boolean>`(member_id = any(${channel.robots ?? []}) or ${deliversTo(name)} and ${alsoIf})`)
     .orderBy("member_id")
     .execute();
   return rows.filter(({ workspace_id }) => isSharedWith(channel, workspace_id));
 }
+
+/**
+ * The robots that this channel's commands reach. Delivering there is not enough, since that may be
+ * to one person. It is for a personal robot, which gives each subscriber only their own.
+ */
+export const reachableRobots = (core: Core, app: App) =>
+  robotsOn(core, app, sql<boolean>`fields->'robot_config'->'per_subscriber' = 'true'`);
+
+/** Those, and all that deliver here. */
+export const robotsHeardOn = (core: Core, app: App) => robotsOn(core, app, sql<boolean>`true`);
+
+const MAX_LISTED = 50;
+
+/** The first of many, with a last item that says how many more there are. */
+export const listSome = (items: string[], texts: Texts) =>
+  items.length > MAX_LISTED
+    ? [...items.slice(0, MAX_LISTED), texts.andMore(items.length - MAX_LISTED)]
+    : items;
 
 /** Locks the robot that a command names. */
 export async function lockNamedRobot(
@@ -81,5 +97,7 @@ export async function lockNamedRobot(
   if (!isAllowed) throw new Refused(texts.notAllowed);
   const names = robots.map(({ member_id }) => member_id);
   const near = name && nearest(name, names);
-  throw new Refused(texts.whichRobot(near ? [near] : names.slice(0, 50)));
+  const which = texts.whichRobot(near ? [near] : listSome(names, texts));
+  // The same for a robot that is out of reach as for one that does not exist.
+  throw new Refused(name && !near ? `${which} ${texts.howToOpen(app.name)}` : which);
 }

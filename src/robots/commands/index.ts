@@ -10,7 +10,7 @@ import type { MessageHandler } from "../../delivery/inbound/inbox.ts";
 import { openReplies, queueReply } from "../../delivery/replies.ts";
 import { Locale, toLocale } from "../../executions/schema.ts";
 import { approveCommand, denyCommand } from "./approve.ts";
-import { type Act, type Ask, atOnce, type Command, Refused, reachableRobots } from "./command.ts";
+import { type Act, type Ask, atOnce, type Command, Refused, robotsHeardOn } from "./command.ts";
 import { followUp, runCommand } from "./run.ts";
 import { subscribeCommand } from "./subscribe.ts";
 import { rebindCommand, statusCommand, unsubscribeCommand } from "./subscriptions.ts";
@@ -56,7 +56,7 @@ function parse(text: string) {
 /** Chinese if they wrote it or their app is set to it, or if every robot here speaks it. */
 async function localeOf(core: Core, app: App, words: string, { language }: ChatMessage): Promise<Locale> {
   if (/\p{Script=Han}/u.test(words) || toLocale(language ?? "") === "zh") return "zh";
-  const robots = await reachableRobots(core, app);
+  const robots = await robotsHeardOn(core, app);
   return robots.length > 0 && robots.every(({ locale }) => toLocale(locale ?? "") === "zh") ? "zh" : "en";
 }
 

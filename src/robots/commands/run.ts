@@ -1,5 +1,4 @@
 import type { Tx } from "../../base/core.ts";
-import { cutWithNote } from "../../base/text.ts";
 import { findRepliedResult, openReplies, queueReply } from "../../delivery/replies.ts";
 import { liveSubscriptions } from "../../delivery/subscriptions.ts";
 import type { ExecutionInput } from "../../executions/schema.ts";
@@ -7,11 +6,6 @@ import { type Execution, provenanceOf } from "../../executions/store.ts";
 import { admitRun } from "../admission.ts";
 import { lockRobot, type Robot } from "../store.ts";
 import { type Ask, atOnce, type Command, lockNamedRobot, Refused, reachableRobots } from "./command.ts";
-
-// Together with the question these stay within what a run is told of its request.
-const INPUT_CHARS = 10_000;
-const RESULT_CHARS = 25_000;
-const QUESTION_CHARS = 10_000;
 
 const ownSubscriptions = (tx: Tx, robot: Robot, { user }: Ask) =>
   liveSubscriptions(tx, robot.workspace_id)
@@ -36,7 +30,7 @@ export const runCommand: Command = {
     const replyTo = await (movesToDirect
       ? openReplies(tx, app, workspace_id, message.sender.id)
       : openReplies(tx, app, workspace_id, message.chat, message.inThread ? message.thread : undefined));
-    const content = cutWithNote(args.slice(1).join(" "), QUESTION_CHARS) || "Do your usual duty now.";
+    const content = args.slice(1).join(" ") || "Do your usual duty now.";
     const admission = await admitRun(tx, robot, {
       trigger: "human",
       input: { messages: [{ role: "user", content }] },
@@ -56,11 +50,11 @@ function followUpInput({ input }: Execution, result: string, question: string): 
     messages?.map(({ role, content }) => `${role}: ${content}`).join("\n\n") ?? JSON.stringify(trigger);
   return {
     messages: [
-      { role: "user", content: `What started the earlier run:\n${cutWithNote(asked, INPUT_CHARS)}` },
-      { role: "assistant", content: cutWithNote(result, RESULT_CHARS) },
+      { role: "user", content: `What started the earlier run:\n${asked}` },
+      { role: "assistant", content: result },
       {
         role: "user",
-        content: `Answer this follow-up question about that result:\n${cutWithNote(question, QUESTION_CHARS)}`,
+        content: `Answer this follow-up question about that result:\n${question}`,
       },
     ],
   };
@@ -83,7 +77,8 @@ export async function followUp(tx: Tx, ask: Ask): Promise<boolean> {
   const subscription = owned.find(({ id }) => id === original.subscription_id);
   const isReachable = (await reachableRobots(tx, app)).some(({ id }) => id === robot.id);
   const mayAsk = original.subscription_id ? subscription : ask.isAllowed || owned.length > 0;
-  if (!isReachable || !mayAsk) throw new Refused(texts.notAllowed);
+  if (!mayAsk) throw new Refused(texts.notAllowed);
+  if (!isReachable) throw new Refused(`${texts.outOfReach} ${texts.howToOpen(app.name)}`);
 
   const replyTo = await openReplies(tx, app, robot.workspace_id, message.chat, message.thread);
   const input = followUpInput(original, result.content.text, message.text.trim());

@@ -7,20 +7,22 @@ import { confirmPlace, moveSubscription } from "../../delivery/rebind.ts";
 import { placeOfChat } from "../../delivery/replies.ts";
 import { allSubscriptions, heldCount } from "../../delivery/subscriptions.ts";
 import { unsubscribe } from "../subscribing.ts";
-import { type Ask, atOnce, type Command, Refused } from "./command.ts";
+import { type Ask, atOnce, type Command, listSome, Refused, reachableRobots } from "./command.ts";
 
-/** This channel's subscriptions that the sender owns or, for an admin, may manage. */
+/** This channel's subscriptions that the sender owns and, for an admin, the notices target and those of robots in reach. */
 async function subscriptionsOf(core: Core, { app, message, user, isAdmin }: Ask) {
   const owners = [user.user_id, ...(await userIdsOf(core, app, [message.sender]))];
+  const inReach = new Set(isAdmin ? (await reachableRobots(core, app)).map(({ id }) => id) : []);
   const rows = await allSubscriptions(core)
     .select(heldCount)
-
     .where("channel", "=", app.name)
     .$if(!isAdmin, (query) => query.where("owner_user_id", "in", owners))
     .orderBy("created_at")
     .orderBy("id")
     .execute();
-  return rows.map((row) => ({ ...row, isOwn: owners.includes(row.owner_user_id) }));
+  return rows
+    .map((row) => ({ ...row, isOwn: owners.includes(row.owner_user_id) }))
+    .filter(({ isOwn, robot_id }) => isOwn || robot_id === null || inReach.has(robot_id));
 }
 
 type Listed = Awaited<ReturnType<typeof subscriptionsOf>>[number];
@@ -46,15 +48,23 @@ async function choose(core: Core, ask: Ask): Promise<Listed> {
   const candidates = all
     .filter(({ isOwn, personal }) => isOwn || !personal)
     .filter(({ robot }) => !args[0] || robot === args[0]);
-  if (candidates.length === 0)
-    throw new Refused(args[0] ? texts.notYours(shorten(args[0], 60)) : texts.noSubscriptions);
+  if (candidates.length === 0) {
+    const refusal = args[0] ? texts.notYours(shorten(args[0], 60)) : texts.noSubscriptions;
+    throw new Refused(ask.isAdmin ? `${refusal} ${texts.howToOpen(ask.app.name)}` : refusal);
+  }
   const own = candidates.filter(({ isOwn }) => isOwn);
   const pool = own.length > 0 ? own : candidates;
   const paused = pool.filter(({ status }) => status === "paused");
   const [only, ...others] = paused.length > 0 ? paused : pool;
   if (only && others.length === 0) return only;
   throw new Refused(
-    [texts.whichSubscription, ...pool.slice(0, 50).map((each) => describe(each, ask))].join("\n"),
+    [
+      texts.whichSubscription,
+      ...listSome(
+        pool.map((each) => describe(each, ask)),
+        texts,
+      ),
+    ].join("\n"),
   );
 }
 
@@ -63,8 +73,9 @@ export const unsubscribeCommand: Command = {
   help: { en: "[id]: stop a subscription", zh: "[编号]：取消订阅" },
   prepare: atOnce(async (tx, ask) => {
     const subscription = await choose(tx, ask);
-    await unsubscribe(tx, subscription);
-    return ask.texts.unsubscribed(subscription.robot ?? "notices", subscription.id);
+    const cancelled = await unsubscribe(tx, subscription);
+    const done = ask.texts.unsubscribed(subscription.robot ?? "notices", subscription.id);
+    return cancelled > 0 ? `${done} ${ask.texts.cancelledResults(cancelled)}` : done;
   }),
 };
 

@@ -9,6 +9,10 @@ const en = {
     names.length > 0
       ? `Name one of these robots: ${names.join(", ")}.`
       : "No robot can be reached from here.",
+  howToOpen: (channel: string) =>
+    `Whoever runs this Watchbill can open a robot to commands by adding "robots: [NAME]" to channels.${channel}.`,
+  outOfReach: "That robot cannot be reached from here.",
+  andMore: (count: number) => `and ${count} more`,
   notASetting: (word: string) =>
     `Write each setting as name=value, in 500 characters at most. This is not one: ${word}`,
   missingSettings: (robot: string, missing: [string, string][]) =>
@@ -20,6 +24,7 @@ const en = {
   settingsSaved: (robot: string, id: string) =>
     `You are subscribed to ${robot} (${id}), with these settings from now on.`,
   unsubscribed: (robot: string, id: string) => `Unsubscribed from ${robot} (${id}).`,
+  cancelledResults: (count: number) => `Results that had not been sent, and now will not be: ${count}.`,
   noSubscriptions: "You have no subscriptions. Start one with /subscribe ROBOT.",
   notYours: (id: string) =>
     `Refused: ${id} is not a subscription that you may change. See yours with /status.`,
@@ -51,6 +56,10 @@ const zh: Texts = {
   notAllowed: "你没有权限执行此操作，请联系 Watchbill 管理员。",
   whichRobot: (names) =>
     names.length > 0 ? `请指定以下机器人之一：${names.join("、")}。` : "这里没有可用的机器人。",
+  howToOpen: (channel) =>
+    `管理员可在 channels.${channel} 下添加 "robots: [名称]"，让命令能够使用某个机器人。`,
+  outOfReach: "这里无法使用该机器人。",
+  andMore: (count) => `另有 ${count} 项`,
   notASetting: (word) => `设置项请写成 名称=值，最多 500 个字符。无法识别：${word}`,
   missingSettings: (robot, missing) =>
     `${robot} 还需要一些信息，请发送：/订阅 ${robot} ${missing.map(([name, meaning]) => `${name}=[${meaning}]`).join(" ")}`,
@@ -59,6 +68,7 @@ const zh: Texts = {
   alreadySubscribed: (robot, id) => `已经订阅过 ${robot}（${id}）。`,
   settingsSaved: (robot, id) => `你已订阅 ${robot}（${id}），今后将使用这些设置。`,
   unsubscribed: (robot, id) => `已取消订阅 ${robot}（${id}）。`,
+  cancelledResults: (count) => `${count} 条未发送的结果已取消。`,
   noSubscriptions: "你还没有订阅。发送 /订阅 <机器人> 即可开始。",
   notYours: (id) => `已拒绝：你无权修改订阅 ${id}。发送 /状态 可查看你的订阅。`,
   whichSubscription: "你有多个订阅，请带上编号重新发送命令：",

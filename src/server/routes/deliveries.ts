@@ -18,10 +18,14 @@ const list = createRoute({
       execution_id: z.string().optional(),
       status: DeliveryStatus.optional(),
       kind: DeliveryKind.optional(),
+      before: z.string().optional().describe("A delivery's id: list those that are older."),
     }),
   },
   responses: {
-    200: json(z.object({ data: z.array(DeliveryView) }), "The latest 1,000 at most, oldest first"),
+    200: json(
+      z.object({ data: z.array(DeliveryView), has_more: z.boolean().describe("There are older ones.") }),
+      "The latest 1,000 at most, oldest first",
+    ),
     ...problems(),
   },
 });
@@ -49,8 +53,8 @@ const resend = createRoute({
 export const deliveryRoutes = (core: Core) =>
   router()
     .openapi(list, async (c) => {
-      const deliveries = await listDeliveries(core, c.var.actor, c.req.valid("query"));
-      return c.json({ data: deliveries.map(deliveryView) }, 200);
+      const { data, has_more } = await listDeliveries(core, c.var.actor, c.req.valid("query"));
+      return c.json({ data: data.map(deliveryView), has_more }, 200);
     })
     .openapi(get, async (c) =>
       c.json(deliveryView(await getDelivery(core, c.var.actor, c.req.valid("param").id)), 200),

@@ -5,6 +5,7 @@ import { Finding } from "../../base/findings.ts";
 import { redact } from "../../base/redaction.ts";
 import { checkChannels, checkSubscriptions } from "../../delivery/health.ts";
 import type { Engine } from "../../executions/run.ts";
+import { checkBroker } from "../../upkeep/broker-checks.ts";
 import { checkDatabase, checkModels, checkTools } from "../../upkeep/checks.ts";
 import { json, problems, router } from "../routing.ts";
 
@@ -15,6 +16,7 @@ const CHECKS: ((engine: Engine) => Promise<Finding[]>)[] = [
   checkTools,
   checkChannels,
   checkSubscriptions,
+  checkBroker,
 ];
 
 const DoctorReport = z

@@ -61,7 +61,14 @@ const list = createRoute({
     }),
   },
   responses: {
-    200: json(z.object({ data: z.array(EventView), next: z.int() }), "Oldest first, with the next `after`"),
+    200: json(
+      z.object({
+        data: z.array(EventView),
+        next: z.int(),
+        has_more: z.boolean().describe("More fit the filter than the limit allows."),
+      }),
+      "Oldest first, with the next `after`",
+    ),
     ...problems(),
   },
 });
@@ -110,7 +117,7 @@ const types = createRoute({
   },
 });
 
-const MOST_EXPANDED = 1000;
+const MAX_EXPANDED = 1000;
 
 export function eventRoutes(backbone: Backbone) {
   const accept = openIntake(backbone);
@@ -126,13 +133,12 @@ export function eventRoutes(backbone: Backbone) {
       const { type, after = 0, before, limit, latest } = c.req.valid("query");
       const filter = { workspaceId: c.var.actor.workspaceId, types: type ? [type] : undefined };
       const until = before === undefined ? undefined : before - 1;
-      const { events, next } = await (latest ? readLatestEvents : readEvents)(backbone, filter, {
-        after,
-        until,
-        limit,
-        only: readableBy(c.var.actor),
-      });
-      return c.json({ data: events.map(eventView), next }, 200);
+      const stretch = { after, until, limit: limit + 1, only: readableBy(c.var.actor) };
+      const read = await (latest ? readLatestEvents : readEvents)(backbone, filter, stretch);
+      const events = latest ? read.events.slice(-limit) : read.events.slice(0, limit);
+      const has_more = read.events.length > limit;
+      const next = has_more && !latest ? (events.at(-1)?.seq ?? after) : read.next;
+      return c.json({ data: events.map(eventView), next, has_more }, 200);
     })
     .openapi(stream, async (c) => {
       const { type, after } = c.req.valid("query");
@@ -149,9 +155,15 @@ export function eventRoutes(backbone: Backbone) {
       const { workspaceId } = c.var.actor;
       const found = await readChain(backbone, workspaceId, c.req.valid("param").event_id);
       if (!c.req.valid("query").expand) return c.json(found, 200);
-      const ids = [found.event_id, ...found.ancestors, ...found.descendants].slice(0, MOST_EXPANDED);
-      const events = await readEventsById(backbone, workspaceId, ids, readableBy(c.var.actor));
-      return c.json({ ...found, events: events.map(eventView) }, 200);
+      const ids = [found.event_id, ...found.ancestors, ...found.descendants];
+      const has_more = found.has_more || ids.length > MAX_EXPANDED;
+      const events = await readEventsById(
+        backbone,
+        workspaceId,
+        ids.slice(0, MAX_EXPANDED),
+        readableBy(c.var.actor),
+      );
+      return c.json({ ...found, has_more, events: events.map(eventView) }, 200);
     })
     .openapi(types, (c) =>
       c.json({ data: backbone.registry.list().map(({ type, owner, kind }) => ({ type, owner, kind })) }, 200),

@@ -86,7 +86,8 @@ export function executionRoutes(engine: Engine, { path, word, params, executionP
     .openapi(transcript, async (c) => {
       const query = c.req.valid("query");
       const { id } = await executionIn(engine, c);
-      return c.json(transcriptView(await readTranscripts(engine, id, query), query.after), 200);
+      const rows = await readTranscripts(engine, id, { ...query, limit: query.limit + 1 });
+      return c.json(transcriptView(rows, query), 200);
     })
     .openapi(stream, async (c) => {
       const { id } = await executionIn(engine, c);

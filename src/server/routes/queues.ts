@@ -11,6 +11,8 @@ import { deleteQueue, openQueues } from "../../events/queues.ts";
 import { whileWanted } from "../long-poll.ts";
 import { body, type Env, json, problems, router } from "../routing.ts";
 
+const MAX_DEAD_LETTERS = 100;
+
 const params = z.object({ queue: QueueName });
 const Count = z.object({ count: z.int() });
 
@@ -51,7 +53,10 @@ const deadLetters = createRoute({
   summary: "Dead letters on the log, and on the broker those of the named queue or else the bridge's",
   request: { query: params.partial() },
   responses: {
-    200: json(z.object({ data: z.array(DeadLetter) }), "The oldest 100 of each transport"),
+    200: json(
+      z.object({ data: z.array(DeadLetter), has_more: z.boolean() }),
+      "The oldest 100 of each transport",
+    ),
     ...problems(403, 503),
   },
 });
@@ -96,11 +101,12 @@ export function queueRoutes(backbone: Backbone) {
     .openapi(deadLetters, async (c) => {
       const [workspaceId, filter] = [workspaceOfAdmin(c), c.req.valid("query")];
       const broker = await brokerOf(workspaceId);
-      const onBroker = broker ? await broker.listBrokerDeadLetters(broker.url, filter.queue) : [];
-      return c.json(
-        { data: [...(await listLogDeadLetters(backbone, workspaceId, filter)), ...onBroker] },
-        200,
-      );
+      const lists = [
+        await listLogDeadLetters(backbone, workspaceId, filter, MAX_DEAD_LETTERS + 1),
+        broker ? await broker.listBrokerDeadLetters(broker.url, filter, MAX_DEAD_LETTERS + 1) : [],
+      ];
+      const data = lists.flatMap((letters) => letters.slice(0, MAX_DEAD_LETTERS));
+      return c.json({ data, has_more: lists.some(({ length }) => length > MAX_DEAD_LETTERS) }, 200);
     })
     .openapi(resend, async (c) => {
       const [workspaceId, filter] = [workspaceOfAdmin(c), c.req.valid("json")];

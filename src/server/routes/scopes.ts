@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Core } from "../../base/core.ts";
 import type { ExecutionName } from "../../robots/control.ts";
 import { getExecution } from "../../robots/history.ts";
-import { getRobot } from "../../robots/store.ts";
+import { getRobotEvenIfRetired } from "../../robots/store.ts";
 import type { Env } from "../routing.ts";
 
 /** The same routes serve one robot's executions and, by id alone, all of the workspace's. */
@@ -39,7 +39,7 @@ export const nameIn = (c: Context): ExecutionName => ({
 
 export async function robotIn(core: Core, c: Context<Env>) {
   const { id } = nameIn(c);
-  return id === undefined ? undefined : getRobot(core, c.var.actor, id);
+  return id === undefined ? undefined : getRobotEvenIfRetired(core, c.var.actor, id);
 }
 
 export const executionIn = async (core: Core, c: Context<Env>) =>

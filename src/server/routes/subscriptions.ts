@@ -17,7 +17,7 @@ const list = createRoute({
   summary: "List subscriptions",
   request: {
     query: z.object({
-      robot: z.string().optional(),
+      robot: z.string().optional().describe("A retired robot's are listed only when it is named."),
       status: SubscriptionStatus.or(z.literal("")).optional(),
     }),
   },
@@ -48,7 +48,16 @@ const remove = createRoute({
   operationId: "deleteSubscription",
   summary: "Remove a subscription and cancel its unsent deliveries",
   request: { params },
-  responses: { 200: json(params.extend({ deleted: z.boolean() }), "Deleted"), ...problems(403, 404, 409) },
+  responses: {
+    200: json(
+      params.extend({
+        deleted: z.boolean(),
+        cancelled_results: z.int().describe("Results that it had not been sent."),
+      }),
+      "Deleted",
+    ),
+    ...problems(403, 404, 409),
+  },
 });
 
 const rebind = createRoute({
@@ -79,8 +88,8 @@ export const subscriptionRoutes = (core: Core) =>
     )
     .openapi(remove, async (c) => {
       const { id } = c.req.valid("param");
-      await unsubscribeFor(core, c.var.actor, id);
-      return c.json({ id, deleted: true }, 200);
+      const cancelled_results = await unsubscribeFor(core, c.var.actor, id);
+      return c.json({ id, deleted: true, cancelled_results }, 200);
     })
     .openapi(rebind, async (c) => {
       const rebound = await rebindSubscription(

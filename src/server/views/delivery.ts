@@ -9,7 +9,13 @@ export const DeliveryView = z
     subscription_id: z.string(),
     execution_id: z.string().nullable(),
     kind: DeliveryKind,
-    channel: z.string().nullable(),
+    robot: z.string().nullable().describe("Null for the notices target, and for an answer in a chat."),
+    channel: z.string().nullable().describe("Where it went, or will go. A later rebind does not change it."),
+    platform: z.string(),
+    conversation_canonical_key: z.string(),
+    target_removed: z
+      .boolean()
+      .describe("Its subscription is gone, so a resend goes to the robot's present ones."),
     status: DeliveryStatus,
     attempts: z.int(),
     last_error: z.string().nullable(),
@@ -22,6 +28,7 @@ export type DeliveryView = z.infer<typeof DeliveryView>;
 export const deliveryView = (delivery: RoutedDelivery): DeliveryView =>
   DeliveryView.parse({
     ...delivery,
+    conversation_canonical_key: delivery.conversation_key,
     retry_at: delivery.retry_at?.toISOString() ?? null,
     sent_at: delivery.sent_at?.toISOString() ?? null,
   });

@@ -31,11 +31,15 @@ export const AgentView = RecordView.extend({
   ...AgentProfile.required().shape,
   role: AgentRole,
   hierarchyLevel: Level,
+  toolIds: z.array(z.string()),
+  hosts: z.array(z.string()).optional(),
 }).meta({ id: "Agent" });
 
 export const agentView = (agent: AgentRow): z.infer<typeof AgentView> => ({
   ...recordView(agent),
   ...profileOf(agent.spec),
+  toolIds: agent.spec.tools,
+  hosts: agent.spec.hosts,
 });
 
 export const NodeView = RecordView.extend({
@@ -103,7 +107,11 @@ export const edgeView = (edge: Edge): z.infer<typeof EdgeView> => ({
 export const GraphView = z.object({
   topology: TopologyView.pick({ id: true, name: true }),
   nodes: z.array(
-    NodeView.pick({ id: true, name: true, status: true, layer: true }).extend({ nodeTypeCode: z.string() }),
+    NodeView.pick({ id: true, name: true, status: true, layer: true }).extend({
+      nodeTypeCode: z.string(),
+      typeCode: z.string().describe("Another name for nodeTypeCode."),
+      typeName: z.string(),
+    }),
   ),
   edges: z.array(
     EdgeView.omit({ topologyId: true, sourceResourceId: true, targetResourceId: true, description: true }),

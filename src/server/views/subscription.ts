@@ -18,6 +18,7 @@ export const SubscriptionView = z
     paused_at: Time.nullable(),
     notice: PauseNotice.nullable(),
     held_count: z.int().describe("Results that wait for a rebind."),
+    retired: z.boolean().describe("Its robot is retired, and it returns with that."),
     settings: PersonalSettings.optional().describe("Only for a personal robot."),
   })
   .meta({ id: "Subscription" });

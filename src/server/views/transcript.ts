@@ -19,14 +19,16 @@ const TranscriptEntryView = z
 export const TranscriptView = z.object({
   data: z.array(TranscriptEntryView),
   next: z.int().describe("The `after` that reads on from here."),
+  has_more: z.boolean(),
 });
 export type TranscriptView = z.infer<typeof TranscriptView>;
 
+/** Give it one row more than the limit, if there is one. */
 export const transcriptView = (
   rows: Awaited<ReturnType<typeof readTranscripts>>,
-  after: number,
+  { after, limit }: { after: number; limit: number },
 ): TranscriptView => ({
-  data: rows.map(({ id, transcript, task_id, agent, created_at, entry }) => ({
+  data: rows.slice(0, limit).map(({ id, transcript, task_id, agent, created_at, entry }) => ({
     id,
     transcript,
     task_id,
@@ -34,5 +36,6 @@ export const transcriptView = (
     at: created_at.toISOString(),
     ...entry,
   })),
-  next: rows.at(-1)?.id ?? after,
+  next: rows.slice(0, limit).at(-1)?.id ?? after,
+  has_more: rows.length > limit,
 });

@@ -20,11 +20,25 @@ function writeSpan({ text, href, bold, italic, strike, code }: Span): string {
   return text.replace(words, () => marks.join("") + linked + marks.toReversed().join(""));
 }
 
+const isStyled = ({ bold, italic, strike, code }: Span) => bold || italic || strike || code;
+
+/** A marker counts only at the edge of a word, and Chinese or Japanese has no spaces to make one. */
+function needsEdge(before: Span | undefined, span: Span): boolean {
+  const joinsWord = (character = "") => /[^\s!-/:-@[-`{-~]/.test(character);
+  if (!before) return false;
+  return Boolean(
+    (isStyled(before) && joinsWord(span.text[0])) || (isStyled(span) && joinsWord(before.text.at(-1))),
+  );
+}
+
+const writeSpans = (spans: Span[]) =>
+  spans.map((span, at) => (needsEdge(spans[at - 1], span) ? ZERO_WIDTH : "") + writeSpan(span)).join("");
+
 const writeCode = (code: string) =>
   `\`\`\`\n${escapeAngles(code).replace(/`(?=`)/g, `\`${ZERO_WIDTH}`)}\n\`\`\``;
 
 const form: Form = {
-  rich: (lines) => mapBlocks(lines, (spans) => spans.map(writeSpan).join(""), writeCode).join("\n"),
+  rich: (lines) => mapBlocks(lines, writeSpans, writeCode).join("\n"),
   plain: (lines) => escapeAngles(plainText(lines)),
   limit: 4000,
 };

@@ -27,8 +27,10 @@ import {
   Keyword,
   operation,
   PageRequest,
+  Status,
   servicePage,
   servicePageOf,
+  unsupported,
   Versioned,
 } from "./operation.ts";
 
@@ -39,9 +41,15 @@ const NodeBody = z.object({
   layer: Layer.nullish(),
   attributes: Attributes.nullish(),
   coordination: CoordinationInput.nullish(),
+  agentTeamId: unsupported("Bind agents to the node with agent-bounds/bind."),
 });
 
-const toFields = ({ nodeTypeId, coordination, ...same }: Partial<z.infer<typeof NodeBody>>): NodeFields => ({
+const toFields = ({
+  nodeTypeId,
+  coordination,
+  agentTeamId: _,
+  ...same
+}: Partial<z.infer<typeof NodeBody>>): NodeFields => ({
   ...same,
   node_type_id: nodeTypeId ?? undefined,
   coordination: toCoordination(coordination),
@@ -67,13 +75,28 @@ export const nodeOperations = [
     {
       path: "/nodes/query",
       operationId: "listNodes",
-      summary: "List nodes, by a keyword in their name or description",
-      input: PageRequest.extend({ keyword: Keyword }),
+      summary: "List nodes, by type, layer, status, topology or a keyword in their name or description",
+      input: PageRequest.extend({
+        keyword: Keyword,
+        nodeTypeId: Id.nullish(),
+        layer: Layer.nullish(),
+        status: Status,
+        topologyId: Id.nullish(),
+      }),
       output: servicePageOf(NodeView),
     },
-    (core, workspaceId, { keyword, ...page }) => {
+    (core, workspaceId, { keyword, nodeTypeId, layer, status, topologyId, ...page }) => {
       const text = sql`concat_ws(' ', name, description)`;
-      const found = liveNodes(core, workspaceId).where(text, "ilike", containing(keyword ?? ""));
+      let found = liveNodes(core, workspaceId).where(text, "ilike", containing(keyword ?? ""));
+      if (nodeTypeId) found = found.where("node_type_id", "=", nodeTypeId);
+      if (layer) found = found.where("layer", "=", layer);
+      if (status) found = found.where("status", "=", status);
+      if (topologyId)
+        found = found.where(
+          "id",
+          "in",
+          core.db.selectFrom("topology_members").select("node_id").where("topology_id", "=", topologyId),
+        );
       return servicePage(found.selectAll().orderBy("id"), page, nodeView);
     },
   ),

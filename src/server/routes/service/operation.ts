@@ -94,7 +94,15 @@ export const ById = z.object({ id: Id });
 export const Versioned = ById.extend({
   version: z.int().nullish().describe("Refused if it is not the latest."),
 });
+export const Status = z.string().max(50).nullish();
 export const Keyword = z.string().max(200).nullish();
+
+/** A field that op-stack's client may send and that Watchbill has nothing for. A value is refused rather than dropped. */
+export const unsupported = (instead: string) =>
+  z
+    .null({ error: `Watchbill has no such setting. ${instead}` })
+    .optional()
+    .describe(`Only null. ${instead}`);
 
 export const PageRequest = z.object({
   page: z.int().min(1).max(1_000_000).nullish(),

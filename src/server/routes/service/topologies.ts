@@ -21,12 +21,18 @@ import {
   Keyword,
   operation,
   PageRequest,
+  Status,
   servicePage,
   servicePageOf,
+  unsupported,
   Versioned,
 } from "./operation.ts";
 
-const TopologyBody = z.object({ name: EntityName, description: Description.nullish() });
+const TopologyBody = z.object({
+  name: EntityName,
+  description: Description.nullish(),
+  coordinatorAgentId: unsupported("Bind a global supervisor with agent-bounds/bind."),
+});
 const Members = z.object({ topologyId: Id, nodeIds: z.array(Id).max(10_000) });
 
 const counted = (core: Core, workspaceId: string) =>
@@ -73,7 +79,8 @@ export const topologyOperations = [
       input: TopologyBody,
       output: TopologyView,
     },
-    async (tx, workspaceId, given) => show(tx, workspaceId, await insertTopology(tx, workspaceId, given)),
+    async (tx, workspaceId, { name, description }) =>
+      show(tx, workspaceId, await insertTopology(tx, workspaceId, { name, description })),
   ),
   operation(
     {
@@ -89,12 +96,19 @@ export const topologyOperations = [
     {
       path: "/topologies/query",
       operationId: "listTopologies",
-      summary: "List topologies, by a part of their name",
-      input: PageRequest.extend({ name: Keyword }),
+      summary: "List topologies, by status, a node that they hold, or a part of their name",
+      input: PageRequest.extend({ name: Keyword, status: Status, nodeId: Id.nullish() }),
       output: servicePageOf(TopologyView),
     },
-    (core, workspaceId, { name, ...page }) => {
-      const found = counted(core, workspaceId).where("name", "ilike", containing(name ?? ""));
+    (core, workspaceId, { name, status, nodeId, ...page }) => {
+      let found = counted(core, workspaceId).where("name", "ilike", containing(name ?? ""));
+      if (status) found = found.where("status", "=", status);
+      if (nodeId)
+        found = found.where(
+          "id",
+          "in",
+          core.db.selectFrom("topology_members").select("topology_id").where("node_id", "=", nodeId),
+        );
       return servicePage(found.orderBy("id"), page, topologyView);
     },
   ),
@@ -106,8 +120,12 @@ export const topologyOperations = [
       input: Versioned.extend(TopologyBody.partial().shape),
       output: TopologyView,
     },
-    async (tx, workspaceId, { id, version, ...given }) =>
-      show(tx, workspaceId, await updateTopology(tx, await lockForEdit(tx, workspaceId, id, version), given)),
+    async (tx, workspaceId, { id, version, name, description }) =>
+      show(
+        tx,
+        workspaceId,
+        await updateTopology(tx, await lockForEdit(tx, workspaceId, id, version), { name, description }),
+      ),
   ),
   change(
     {
