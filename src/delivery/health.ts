@@ -3,6 +3,7 @@ import type { Core } from "../base/core.ts";
 import { type Finding, mapInLanes } from "../base/findings.ts";
 import { findApp, liveChannels } from "./channels.ts";
 import { PAUSE_PHRASES } from "./pause-text.ts";
+import { type Channel, PLATFORMS } from "./platforms/index.ts";
 import { asFailure, atAddress, callPlatform, findRoute } from "./route.ts";
 import { allSubscriptions, heldCount } from "./subscriptions.ts";
 import type { Subscription } from "./tables.ts";
@@ -15,9 +16,14 @@ interface PullState {
   pull_error: string | null;
 }
 
-async function judgeChannel(core: Core, { name, pulled, pull_error }: PullState): Promise<Verdict> {
+async function judgeChannel(
+  core: Core,
+  { name, pulled, pull_error }: PullState,
+  given?: Channel,
+): Promise<Verdict> {
   try {
-    const { channel, platform } = (await findApp(core, name)) ?? {};
+    const channel = given ?? (await findApp(core, name))?.channel;
+    const platform = channel && PLATFORMS[channel.platform];
     const detail =
       (await callPlatform(core, undefined, async (signal) => platform?.check?.({ core, channel, signal }))) ??
       "";
@@ -37,14 +43,16 @@ async function judgeChannel(core: Core, { name, pulled, pull_error }: PullState)
   }
 }
 
-/** Asks each platform whether it takes the channel's credentials. */
-export async function checkChannels(core: Core): Promise<Finding[]> {
-  const rows = await liveChannels(core)
-    .select(sql<boolean | null>`puller is not null and pulled_until > now()`.as("pulled"))
-    .execute();
+/** Asks each platform whether it takes the credentials of each stored channel, or else of each of `unapplied`. */
+export async function checkChannels(core: Core, unapplied?: Record<string, Channel>): Promise<Finding[]> {
+  const rows: PullState[] = unapplied
+    ? Object.keys(unapplied).map((name) => ({ name, pulled: false, pull_error: null }))
+    : await liveChannels(core)
+        .select(sql<boolean | null>`puller is not null and pulled_until > now()`.as("pulled"))
+        .execute();
   return mapInLanes(rows, async (row) => ({
     subject: `channel ${row.name}`,
-    ...(await judgeChannel(core, row)),
+    ...(await judgeChannel(core, row, unapplied?.[row.name])),
   }));
 }
 

@@ -1047,7 +1047,14 @@ export type Delivery = {
   subscription_id: string;
   execution_id: string | null;
   kind: "result" | "notice" | "reply";
+  /** Null for the notices target, and for an answer in a chat. */
+  robot: string | null;
+  /** Where it went, or will go. A later rebind does not change it. */
   channel: string | null;
+  platform: string;
+  conversation_canonical_key: string;
+  /** Its subscription is gone, so a resend goes to the robot's present ones. */
+  target_removed: boolean;
   status: "pending" | "sent" | "held" | "failed" | "cancelled";
   attempts: number;
   last_error: string | null;
@@ -1270,6 +1277,8 @@ export type EventChain = {
   children: string[];
   ancestors: string[];
   descendants: string[];
+  /** The chain reached a limit, and may go on. */
+  has_more: boolean;
   /** With `expand`: those of them that the log has. */
   events?: Event[];
 };
@@ -1319,6 +1328,8 @@ export type Subscription = {
   notice: PauseNotice;
   /** Results that wait for a rebind. */
   held_count: number;
+  /** Its robot is retired, and it returns with that. */
+  retired: boolean;
   /** Only for a personal robot. */
   settings?: { [key: string]: string };
 };
@@ -1480,6 +1491,8 @@ export type Agent = {
   maxTokens: number | null;
   /** In seconds, for one task. */
   maxRuntime: number | null;
+  toolIds: string[];
+  hosts?: string[];
 };
 
 export type ServiceError = {
@@ -1631,6 +1644,7 @@ export interface Operations {
     data: TranscriptEntry[];
     /** The `after` that reads on from here. */
     next: number;
+    has_more: boolean;
   }>;
   /** Follow an execution to its end, with model text as it arrives. `GET /v1/executions/{exec_id}/stream` */
   streamWorkspaceExecution(exec_id: string | number, options?: CallOptions): Stream<ExecutionEvent>;
@@ -1837,6 +1851,7 @@ export interface Operations {
     data: TranscriptEntry[];
     /** The `after` that reads on from here. */
     next: number;
+    has_more: boolean;
   }>;
   /** Follow an execution to its end, with model text as it arrives. `GET /v1/robots/{id}/executions/{exec_id}/stream` */
   streamExecution(id: string | number, exec_id: string | number, options?: CallOptions): Stream<ExecutionEvent>;
@@ -2018,6 +2033,8 @@ export interface Operations {
   }, options?: CallOptions): Promise<{
     data: Event[];
     next: number;
+    /** More fit the filter than the limit allows. */
+    has_more: boolean;
   }>;
   /** Follow the log. `GET /v1/events/stream` */
   streamEvents(query?: {
@@ -2079,6 +2096,7 @@ export interface Operations {
     queue?: string;
   }, options?: CallOptions): Promise<{
     data: DeadLetter[];
+    has_more: boolean;
   }>;
   /** Put a queue's dead letters, or one of them, back on it. `POST /v1/dead-letters/resend` */
   resendDeadLetters(body: {
@@ -2095,8 +2113,12 @@ export interface Operations {
     execution_id?: string;
     status?: "pending" | "sent" | "held" | "failed" | "cancelled";
     kind?: "result" | "notice" | "reply";
+    /** A delivery's id: list those that are older. */
+    before?: string;
   }, options?: CallOptions): Promise<{
     data: Delivery[];
+    /** There are older ones. */
+    has_more: boolean;
   }>;
   /** Get a delivery. `GET /v1/deliveries/{id}` */
   getDelivery(id: string | number, options?: CallOptions): Promise<Delivery>;
@@ -2104,6 +2126,7 @@ export interface Operations {
   resendDelivery(id: string | number, options?: CallOptions): Promise<Delivery>;
   /** List subscriptions. `GET /v1/subscriptions` */
   listSubscriptions(query?: {
+    /** A retired robot's are listed only when it is named. */
     robot?: string;
     status?: "active" | "paused" | "";
   }, options?: CallOptions): Promise<{
@@ -2126,6 +2149,8 @@ export interface Operations {
   deleteSubscription(id: string | number, options?: CallOptions): Promise<{
     id: string;
     deleted: boolean;
+    /** Results that it had not been sent. */
+    cancelled_results: number;
   }>;
   /** Move a subscription, or try its place again, and send what it has held. `POST /v1/subscriptions/{id}/rebind` */
   rebindSubscription(id: string | number, body?: {
@@ -2527,6 +2552,12 @@ export interface Operations {
     maxTokens?: number | null;
     /** In seconds, for one task. */
     maxRuntime?: number | null;
+    /** Its tools, named as in the config file. */
+    toolIds?: string[] | null;
+    /** Where its fetch_url may go. Needed if it has any other tool. */
+    hosts?: string[];
+    /** Only null. Send the prompt's text as systemPrompt. */
+    promptTemplateId?: null;
   }, options?: CallOptions): Promise<{
     code: 0;
     message: string;
@@ -2542,10 +2573,34 @@ export interface Operations {
     success: true;
     data: Agent;
   }>;
-  /** List agents, by a keyword in their name or specialty. `POST /api/service/v1/agents/list` */
+  /** List agents, by role, level, team or a keyword in their name or specialty. `POST /api/service/v1/agents/list` */
   listAgents(body?: {
     page?: number | null;
     size?: number | null;
+    keyword?: string | null;
+    role?: "GLOBAL_SUPERVISOR" | "TEAM_SUPERVISOR" | "WORKER" | "SCOUTER" | null;
+    hierarchyLevel?: "GLOBAL_SUPERVISOR" | "TEAM_SUPERVISOR" | "TEAM_WORKER" | null;
+    /** A node that they are bound to. */
+    teamId?: number | null;
+  }, options?: CallOptions): Promise<{
+    code: 0;
+    message: string;
+    success: true;
+    data: {
+      content: Agent[];
+      page: number;
+      size: number;
+      totalElements: number;
+      totalPages: number;
+      first: boolean;
+      last: boolean;
+    };
+  }>;
+  /** List the global supervisors that could be bound to a topology. `POST /api/service/v1/topologies/agents/unbound` */
+  listUnboundSupervisors(body: {
+    page?: number | null;
+    size?: number | null;
+    topologyId: number;
     keyword?: string | null;
   }, options?: CallOptions): Promise<{
     code: 0;
@@ -2580,6 +2635,12 @@ export interface Operations {
     maxTokens?: number | null;
     /** In seconds, for one task. */
     maxRuntime?: number | null;
+    /** Its tools, named as in the config file. */
+    toolIds?: string[] | null;
+    /** Where its fetch_url may go. Needed if it has any other tool. */
+    hosts?: string[];
+    /** Only null. Send the prompt's text as systemPrompt. */
+    promptTemplateId?: null;
   }, options?: CallOptions): Promise<{
     code: 0;
     message: string;
@@ -2603,6 +2664,8 @@ export interface Operations {
     layer?: "BUSINESS_SCENARIO" | "BUSINESS_FLOW" | "BUSINESS_APPLICATION" | "MIDDLEWARE" | "INFRASTRUCTURE" | null;
     attributes?: string | null;
     coordination?: "swarm" | "hierarchical" | "flat" | null;
+    /** Only null. Bind agents to the node with agent-bounds/bind. */
+    agentTeamId?: null;
   }, options?: CallOptions): Promise<{
     code: 0;
     message: string;
@@ -2618,11 +2681,15 @@ export interface Operations {
     success: true;
     data: Node;
   }>;
-  /** List nodes, by a keyword in their name or description. `POST /api/service/v1/nodes/query` */
+  /** List nodes, by type, layer, status, topology or a keyword in their name or description. `POST /api/service/v1/nodes/query` */
   listNodes(body?: {
     page?: number | null;
     size?: number | null;
     keyword?: string | null;
+    nodeTypeId?: number | null;
+    layer?: "BUSINESS_SCENARIO" | "BUSINESS_FLOW" | "BUSINESS_APPLICATION" | "MIDDLEWARE" | "INFRASTRUCTURE" | null;
+    status?: string | null;
+    topologyId?: number | null;
   }, options?: CallOptions): Promise<{
     code: 0;
     message: string;
@@ -2659,6 +2726,8 @@ export interface Operations {
     layer?: "BUSINESS_SCENARIO" | "BUSINESS_FLOW" | "BUSINESS_APPLICATION" | "MIDDLEWARE" | "INFRASTRUCTURE" | null;
     attributes?: string | null;
     coordination?: "swarm" | "hierarchical" | "flat" | null;
+    /** Only null. Bind agents to the node with agent-bounds/bind. */
+    agentTeamId?: null;
   }, options?: CallOptions): Promise<{
     code: 0;
     message: string;
@@ -2678,6 +2747,8 @@ export interface Operations {
   createTopology(body: {
     name: string;
     description?: string | null;
+    /** Only null. Bind a global supervisor with agent-bounds/bind. */
+    coordinatorAgentId?: null;
   }, options?: CallOptions): Promise<{
     code: 0;
     message: string;
@@ -2693,11 +2764,13 @@ export interface Operations {
     success: true;
     data: Topology;
   }>;
-  /** List topologies, by a part of their name. `POST /api/service/v1/topologies/query` */
+  /** List topologies, by status, a node that they hold, or a part of their name. `POST /api/service/v1/topologies/query` */
   listTopologies(body?: {
     page?: number | null;
     size?: number | null;
     name?: string | null;
+    status?: string | null;
+    nodeId?: number | null;
   }, options?: CallOptions): Promise<{
     code: 0;
     message: string;
@@ -2719,6 +2792,8 @@ export interface Operations {
     version?: number | null;
     name?: string;
     description?: string | null;
+    /** Only null. Bind a global supervisor with agent-bounds/bind. */
+    coordinatorAgentId?: null;
   }, options?: CallOptions): Promise<{
     code: 0;
     message: string;
@@ -2792,17 +2867,62 @@ export interface Operations {
     data: Edge;
   }>;
   /** Delete an edge. `POST /api/service/v1/relationships/delete` */
-  deleteEdge(body: {
-    relationshipId: number;
+  deleteEdge(body?: {
+    relationshipId?: number;
+    /** Another name for relationshipId. */
+    id?: number;
   }, options?: CallOptions): Promise<{
     code: 0;
     message: string;
     success: true;
     data: null;
   }>;
+  /** Change an edge. `POST /api/service/v1/relationships/update` */
+  updateEdge(body?: {
+    relationshipId?: number;
+    /** Another name for relationshipId. */
+    id?: number;
+    relationshipType?: "DEPENDENCY" | "CALL" | "DEPLOYMENT" | "OWNERSHIP" | "ASSOCIATION" | null;
+    /** Another name for relationshipType. */
+    type?: "DEPENDENCY" | "CALL" | "DEPLOYMENT" | "OWNERSHIP" | "ASSOCIATION" | null;
+    direction?: "UNIDIRECTIONAL" | "BIDIRECTIONAL" | null;
+    strength?: "STRONG" | "MEDIUM" | "WEAK" | null;
+    description?: string | null;
+    /** Only null. Delete an edge that no longer holds. */
+    status?: null;
+  }, options?: CallOptions): Promise<{
+    code: 0;
+    message: string;
+    success: true;
+    data: Edge;
+  }>;
+  /** List the edges to and from a node, in every topology. `POST /api/service/v1/relationships/resource/query` */
+  listNodeEdges(body: {
+    resourceId: number;
+    type?: "DEPENDENCY" | "CALL" | "DEPLOYMENT" | "OWNERSHIP" | "ASSOCIATION" | null;
+  }, options?: CallOptions): Promise<{
+    code: 0;
+    message: string;
+    success: true;
+    data: Edge[];
+  }>;
+  /** Ask whether adding nodes to a topology would make a cycle, or whether a node lies on one. `POST /api/service/v1/relationships/resource/cycle-detection` */
+  detectCycle(body: {
+    /** A topology if candidateMemberIds is given, and otherwise a node. */
+    resourceId: number;
+    candidateMemberIds?: number[] | null;
+  }, options?: CallOptions): Promise<{
+    code: 0;
+    message: string;
+    success: true;
+    data: {
+      hasCycle: boolean;
+    };
+  }>;
   /** Get a topology's nodes and edges. `POST /api/service/v1/topologies/graph/query` */
   getTopologyGraph(body: {
     topologyId: number;
+    includeRelationships?: boolean | null;
   }, options?: CallOptions): Promise<{
     code: 0;
     message: string;
@@ -2818,6 +2938,9 @@ export interface Operations {
         status: string;
         layer: "BUSINESS_SCENARIO" | "BUSINESS_FLOW" | "BUSINESS_APPLICATION" | "MIDDLEWARE" | "INFRASTRUCTURE" | null;
         nodeTypeCode: string;
+        /** Another name for nodeTypeCode. */
+        typeCode: string;
+        typeName: string;
       })[];
       edges: ({
         id: number;
@@ -2916,6 +3039,8 @@ export interface Operations {
       name: string;
       action: "created" | "updated" | "retired";
       keys: string[];
+      /** What else follows from it, such as results left with no target. */
+      note?: string;
     })[];
   }>;
   /** Run a robot as the file has it, remembering and sending nothing. `POST /v1/config/preview` */
@@ -3044,6 +3169,7 @@ export const ROUTES: Record<keyof Operations, Route> = {
   createAgent: {"method":"POST","path":"/api/service/v1/agents/create","takes":"body","reply":"json"},
   getAgent: {"method":"POST","path":"/api/service/v1/agents/get","takes":"body","reply":"json"},
   listAgents: {"method":"POST","path":"/api/service/v1/agents/list","takes":"body","reply":"json"},
+  listUnboundSupervisors: {"method":"POST","path":"/api/service/v1/topologies/agents/unbound","takes":"body","reply":"json"},
   updateAgent: {"method":"POST","path":"/api/service/v1/agents/update","takes":"body","reply":"json"},
   deleteAgent: {"method":"POST","path":"/api/service/v1/agents/delete","takes":"body","reply":"json"},
   createNode: {"method":"POST","path":"/api/service/v1/nodes/create","takes":"body","reply":"json"},
@@ -3062,6 +3188,9 @@ export const ROUTES: Record<keyof Operations, Route> = {
   listTopologyMembers: {"method":"POST","path":"/api/service/v1/topologies/members/query","takes":"body","reply":"json"},
   createEdge: {"method":"POST","path":"/api/service/v1/relationships/create","takes":"body","reply":"json"},
   deleteEdge: {"method":"POST","path":"/api/service/v1/relationships/delete","takes":"body","reply":"json"},
+  updateEdge: {"method":"POST","path":"/api/service/v1/relationships/update","takes":"body","reply":"json"},
+  listNodeEdges: {"method":"POST","path":"/api/service/v1/relationships/resource/query","takes":"body","reply":"json"},
+  detectCycle: {"method":"POST","path":"/api/service/v1/relationships/resource/cycle-detection","takes":"body","reply":"json"},
   getTopologyGraph: {"method":"POST","path":"/api/service/v1/topologies/graph/query","takes":"body","reply":"json"},
   bindAgent: {"method":"POST","path":"/api/service/v1/agent-bounds/bind","takes":"body","reply":"json"},
   unbindAgent: {"method":"POST","path":"/api/service/v1/agent-bounds/unbind","takes":"body","reply":"json"},

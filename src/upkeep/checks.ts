@@ -1,8 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { sql } from "kysely";
-import { DEFAULT_WORKSPACE } from "../access/actor.ts";
-import { type Catalog, currentCatalog } from "../agents/catalog.ts";
+import type { Catalog } from "../agents/catalog.ts";
 import { callModel } from "../agents/models/call.ts";
 import type { Process } from "../agents/schema.ts";
 import type { OutsideTool } from "../agents/tools/tool.ts";
@@ -70,14 +69,15 @@ export async function checkDatabase({ db, clock }: Engine): Promise<Finding[]> {
 }
 
 /** Only a real call shows that address, key, name and credit are all right, so each model gets a tiny one. */
-export async function checkModels(engine: Engine): Promise<Finding[]> {
-  const models = Object.entries((await currentCatalog(engine, DEFAULT_WORKSPACE)).models);
+export async function checkModels(engine: Engine, catalog: Catalog): Promise<Finding[]> {
+  const models = Object.entries(catalog.models);
   if (models.length === 0) {
     return [
       {
         subject: "models",
         status: "warning",
-        detail: "There is none, so robots that need one do dry runs.",
+        detail:
+          "There is none, so a robot that needs one fails, or does a dry run if it has nowhere to deliver.",
         fix: "Set OPENAI_API_KEY or ANTHROPIC_API_KEY, or add models to the config.",
       },
     ];
@@ -129,8 +129,7 @@ async function knock(api: OutsideTool): Promise<string> {
   return "Its base URL answers.";
 }
 
-export async function checkTools(engine: Engine): Promise<Finding[]> {
-  const catalog = await currentCatalog(engine, DEFAULT_WORKSPACE);
+export async function checkTools(engine: Engine, catalog: Catalog): Promise<Finding[]> {
   const { http, mcp, fetch_url } = catalog.tools;
   const checks: Check[] = [
     ...Object.keys(mcp).map((name) => ({

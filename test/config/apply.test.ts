@@ -97,10 +97,9 @@ test("F3: secrets are stored as references or encrypted, and a changed .env take
   expect([exported, backup, ...kept].join()).not.toMatch(/CANARY-[12]/);
 });
 
-test("WATCHBILL_SECRET_KEY locks the stored secrets from the first start that has it", async () => {
-  const first = await startWatchbill({ config: { robots: { bot: simpleRobot() } }, script });
-  first.env.WATCHBILL_SECRET_KEY = "one";
-  const ship = await first.restart();
+test("stored secrets open only with the WATCHBILL_SECRET_KEY that locked them", async () => {
+  const env = { WATCHBILL_SECRET_KEY: "one" };
+  const ship = await startWatchbill({ config: { robots: { bot: simpleRobot() } }, script, env });
   await ship.run("bot");
   expect(ship.receiver.results()).toEqual(["Done."]);
   ship.env.WATCHBILL_SECRET_KEY = "another";

@@ -10,6 +10,7 @@ import { subscribers } from "./0009-subscribers.ts";
 import { results } from "./0010-results.ts";
 import { access } from "./0011-access.ts";
 import { health } from "./0012-health.ts";
+import { unsentResults } from "./0013-unsent-results.ts";
 
 /** Forward-only, in order. A released migration is never edited: add another. */
 export const migrations: readonly string[] = [
@@ -25,4 +26,5 @@ export const migrations: readonly string[] = [
   results,
   access,
   health,
+  unsentResults,
 ];

@@ -1,8 +1,11 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
-import { requireOperator } from "../../access/actor.ts";
+import { DEFAULT_WORKSPACE, requireOperator } from "../../access/actor.ts";
+import { currentCatalog } from "../../agents/catalog.ts";
+import { withUsualModel } from "../../agents/models/choice.ts";
 import { Finding } from "../../base/findings.ts";
 import { redact } from "../../base/redaction.ts";
+import type { Config } from "../../config/load.ts";
 import { checkChannels, checkSubscriptions } from "../../delivery/health.ts";
 import type { Engine } from "../../executions/run.ts";
 import { checkBroker } from "../../upkeep/broker-checks.ts";
@@ -10,14 +13,24 @@ import { checkDatabase, checkModels, checkTools } from "../../upkeep/checks.ts";
 import { json, problems, router } from "../routing.ts";
 
 /** Everything that `doctor` looks at, in the order shown. A check sends nothing that people would see. */
-const CHECKS: ((engine: Engine) => Promise<Finding[]>)[] = [
-  checkDatabase,
-  checkModels,
-  checkTools,
-  checkChannels,
-  checkSubscriptions,
-  checkBroker,
-];
+async function runChecks(engine: Engine, unapplied: Config | undefined): Promise<Finding[]> {
+  const catalog = unapplied
+    ? {
+        ...withUsualModel(unapplied.file, engine.vault.variables()),
+        id: null,
+        directory: unapplied.directory,
+      }
+    : await currentCatalog(engine, DEFAULT_WORKSPACE);
+  const found = await Promise.all([
+    checkDatabase(engine),
+    checkModels(engine, catalog),
+    checkTools(engine, catalog),
+    checkChannels(engine, unapplied?.file.channels),
+    checkSubscriptions(engine),
+    checkBroker(engine),
+  ]);
+  return found.flat();
+}
 
 const DoctorReport = z
   .object({ ok: z.boolean().describe("Nothing failed."), findings: z.array(Finding) })
@@ -31,10 +44,11 @@ const doctor = createRoute({
   responses: { 200: json(DoctorReport, "What each check found"), ...problems(403) },
 });
 
-export const doctorRoutes = (engine: Engine) =>
+/** With no server, `unapplied` is the config file, whose models, tools and channels are checked as it has them. */
+export const doctorRoutes = (engine: Engine, unapplied?: Config) =>
   router().openapi(doctor, async (c) => {
     requireOperator(c.var.actor, "run the doctor");
-    const found = await Promise.all(CHECKS.map((check) => check(engine)));
-    const findings = found.flat().map((finding) => ({ ...finding, detail: redact(finding.detail) }));
+    const found = await runChecks(engine, unapplied);
+    const findings = found.map((finding) => ({ ...finding, detail: redact(finding.detail) }));
     return c.json({ ok: findings.every(({ status }) => status !== "failed"), findings }, 200);
   });
