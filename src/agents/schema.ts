@@ -77,7 +77,7 @@ export const McpServer = z
     headers: HttpHeaders.default({}),
     timeout: Duration.default("60s").describe("The longest wait for one tool call."),
     approve: z
-      .union([z.boolean(), z.array(z.string().min(1)).max(200)])
+      .union([z.boolean(), z.string().min(1), z.array(z.string().min(1)).max(200)])
       .optional()
       .describe(
         "The tools that wait for a person's yes; * fits any. Unless it is false, so does a destructive tool that is not named exactly.",

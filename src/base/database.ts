@@ -1,6 +1,7 @@
 import { type ColumnType, Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient } from "kysely";
 import pg from "pg";
 import { type Connection, classify, pipelined } from "./connection.ts";
+import { parseJson, stringifyJson } from "./json.ts";
 
 export { DatabaseUnavailable } from "./connection.ts";
 
@@ -27,7 +28,7 @@ export type Json<T> = ColumnType<T, JsonText<T>, JsonText<T>>;
 const UNSTORABLE_ESCAPE = /\\\\|\\u(?:0000|d[89a-f][0-9a-f]{2})/g;
 
 export function json<T>(value: T): JsonText<T> {
-  const text = JSON.stringify(value);
+  const text = stringifyJson(value);
   return text.replace(UNSTORABLE_ESCAPE, (found) => (found === "\\\\" ? found : "\ufffd")) as JsonText<T>;
 }
 
@@ -50,6 +51,8 @@ const PLANNER_SETTINGS = "set enable_seqscan = off; set jit = off";
 export function createPool(url: string, max: number): pg.Pool {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
+  types.setTypeParser(pg.types.builtins.JSONB, parseJson);
+  types.setTypeParser(pg.types.builtins.JSON, parseJson);
   types.setTypeParser(INT8_ARRAY, (text: string) => text.match(/-?\d+/g)?.map(Number) ?? []);
   const pool = new pg.Pool({
     ...connectionSettings(url),

@@ -1,3 +1,5 @@
+import { stringifyJson } from "./json.ts";
+
 /** Where a value sits in a JSON tree. */
 export type Path = readonly PropertyKey[];
 
@@ -59,7 +61,7 @@ export function nestsDeeperThan(tree: unknown, limit: number): boolean {
 
 /** JSON with sorted keys, so that equal trees give equal text. */
 export function canonicalJson(tree: unknown): string {
-  return JSON.stringify(tree, (_, value: unknown) =>
+  return stringifyJson(tree, (_, value: unknown) =>
     isRecord(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value,
   );
 }

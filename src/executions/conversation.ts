@@ -2,6 +2,7 @@ import type { LanguageModelV4Message, SharedV4ProviderOptions } from "@ai-sdk/pr
 import { type ReplyPart, type ToolCall, toolCallsOf } from "../agents/models/reply.ts";
 import type { ToolArguments } from "../agents/tools/tool.ts";
 import { excerpt } from "../base/excerpt.ts";
+import { parseJson } from "../base/json.ts";
 import { isRecord, nestsDeeperThan } from "../base/tree.ts";
 import type { Entry } from "./entries.ts";
 import { cutMaterial } from "./material.ts";
@@ -13,7 +14,7 @@ const SHORTEST_INSTRUCTION = 2000;
 /** A tool call's arguments, or nothing if the model did not write a JSON object. */
 export function parseArguments(text: string): ToolArguments | undefined {
   try {
-    const value: unknown = JSON.parse(text.trim() || "{}");
+    const value: unknown = parseJson(text.trim() || "{}");
     return isRecord(value) && !nestsDeeperThan(value, DEEPEST_ARGUMENTS) ? value : undefined;
   } catch {
     return undefined;

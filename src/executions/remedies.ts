@@ -2,6 +2,7 @@ import type { ModelRequest } from "../agents/models/call.ts";
 import type { NamedModel } from "../agents/models/choice.ts";
 import type { ModelFault } from "../agents/models/faults.ts";
 import { backoffMs } from "../base/clock.ts";
+import { stringifyJson } from "../base/json.ts";
 import { toMessages } from "./conversation.ts";
 import { type Concessions, type Entry, ofKind, sinceLastReply } from "./entries.ts";
 
@@ -36,8 +37,8 @@ export const concessionsTo = (model: NamedModel, entries: readonly Entry[]): Con
 
 /** The mildest cut that makes the request much smaller, else the hardest if it makes it smaller at all. */
 function shrink({ request, conversation }: FailedCall): Remedy | undefined {
-  const failed = JSON.stringify(request.prompt).length;
-  const sizeAt = (cut: number) => JSON.stringify(toMessages(conversation, cut)).length;
+  const failed = stringifyJson(request.prompt).length;
+  const sizeAt = (cut: number) => stringifyJson(toMessages(conversation, cut)).length;
   let cut = failed;
   while (cut > SHORTEST_CUT && sizeAt(cut) > failed * SHRINK_TO)
     cut = Math.max(Math.floor(cut * 0.75), SHORTEST_CUT);

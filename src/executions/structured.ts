@@ -1,6 +1,7 @@
 import { jsonrepair } from "jsonrepair";
 import type { z } from "zod";
 import { toModelSchema } from "../agents/tools/tool.ts";
+import { parseJson, stringifyJson } from "../base/json.ts";
 import { describeFaults, faultsOf } from "../base/validation.ts";
 import { type Assignment, runAgent } from "./agent-loop.ts";
 import type { Run } from "./run.ts";
@@ -21,7 +22,7 @@ function extractJson(answer: string): unknown {
   for (const prepare of [(text: string) => text, repair]) {
     for (const candidate of candidates) {
       try {
-        if (candidate && /^[{[]/.test(candidate)) return JSON.parse(prepare(candidate));
+        if (candidate && /^[{[]/.test(candidate)) return parseJson(prepare(candidate));
       } catch {
         // Try the next reading.
       }
@@ -50,7 +51,7 @@ export async function askForJson<Schema extends z.ZodObject>(
       const { system, user } = await assignment.prompt();
       return {
         user,
-        system: `${system}\n\nAnswer with one JSON object and nothing else. Its schema:\n${JSON.stringify(jsonSchema)}`,
+        system: `${system}\n\nAnswer with one JSON object and nothing else. Its schema:\n${stringifyJson(jsonSchema)}`,
       };
     },
     objectTo(text) {

@@ -5,6 +5,7 @@ import {
   type ToolArguments,
   type ToolDescription,
   type ToolOutput,
+  WOULD_ROUND,
   wireName,
 } from "../agents/tools/tool.ts";
 import { withDeadline } from "../base/clock.ts";
@@ -45,6 +46,7 @@ export interface ToolRequest {
   /** As the model knows it. */
   name: string;
   arguments: string;
+  rounded?: boolean;
 }
 
 type Result = EntryOf<"tool_result">;
@@ -115,6 +117,7 @@ async function runCall(
         .join(", ") || "none";
     return refuse(`There is no tool "${shorten(request.name, 100)}". Your tools are: ${offered}.`);
   }
+  if (request.rounded) return refuse(`The tool did not run. ${WOULD_ROUND}`);
   const args = parseArguments(request.arguments);
   if (!args) {
     return refuse(

@@ -214,6 +214,8 @@ export type TranscriptEntry = ({
     id: string;
     name: string;
     arguments: string;
+    /** A large integer in them did not arrive exactly. */
+    rounded?: boolean;
     metadata?: { [key: string]: { [key: string]: unknown } };
   })[];
   /** Why the model stopped: stop, tool-calls, length, … */

@@ -1,12 +1,13 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4StreamPart } from "@ai-sdk/provider";
 import { type Clock, type Deadline, withDeadline } from "../../base/clock.ts";
 import { toMs } from "../../base/duration.ts";
+import { hasRounded, withoutBigInts } from "../../base/json.ts";
 import { type NamedModel, USUAL } from "./choice.ts";
 import { estimatedUsage, usageOf } from "./cost.ts";
 import { ModelFault, toModelFault } from "./faults.ts";
 import { DRIVERS, openModel } from "./providers.ts";
 import type { Usage } from "./reply.ts";
-import { createPartCollector, type Reply } from "./reply.ts";
+import { createPartCollector, type Reply, toolCallsOf } from "./reply.ts";
 
 export type ModelRequest = Omit<LanguageModelV4CallOptions, "abortSignal" | "providerOptions">;
 
@@ -48,9 +49,12 @@ async function readReply(
   onDelta: CallContext["onDelta"],
   progress: Progress,
 ): Promise<Reply> {
+  // Providers' libraries cannot write a bigint, so they get the digits of earlier calls as text.
+  const prompt =
+    model.provider === "openai-compatible" ? request.prompt : withoutBigInts(request.prompt, String);
   const { stream } = await (await openModel(model)).doStream({
     ...request,
-    prompt: markForCaching(model, request.prompt),
+    prompt: markForCaching(model, prompt),
     maxOutputTokens: request.maxOutputTokens ?? model.max_tokens,
     providerOptions: DRIVERS[model.provider].options,
     abortSignal: deadline.signal,
@@ -84,6 +88,9 @@ async function readReply(
   ) {
     throw new ModelFault(model, "unavailable", `its reply broke off${raw ? ` (${raw})` : ""}`);
   }
+  if (DRIVERS[model.provider].roundsArguments)
+    for (const call of toolCallsOf(parts))
+      call.rounded = hasRounded(JSON.parse(call.arguments || "{}")) || undefined;
   return { parts, finish: unified, usage: usageOf(model, request, parts, finish.usage) };
 }
 

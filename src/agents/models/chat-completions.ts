@@ -6,6 +6,7 @@ import {
 import { createParser } from "eventsource-parser";
 import { readText } from "../../base/http.ts";
 import { type PlainResponse, sendRequest } from "../../base/http-request.ts";
+import { parseJson, stringifyJson } from "../../base/json.ts";
 import { head } from "../../base/text.ts";
 import { createReplyReader } from "./chat-reply.ts";
 import { REFUSALS, type Refusals, toChatRequest } from "./chat-request.ts";
@@ -21,7 +22,7 @@ const LARGEST_ERROR = 20_000;
 
 function parseFrame(data: string): unknown {
   try {
-    return JSON.parse(data);
+    return parseJson(data);
   } catch {
     throw new Error(`it sent something that is not JSON: ${head(data, 200)}`);
   }
@@ -37,7 +38,7 @@ async function* readStream({ body }: PlainResponse): AsyncGenerator<LanguageMode
   let sinceFrame = 0;
   const parser = createParser({
     onEvent: ({ data, event }) =>
-      frames.push(event === "error" ? JSON.stringify({ error: data }) : data.trim()),
+      frames.push(event === "error" ? stringifyJson({ error: data }) : data.trim()),
   });
 
   function* drain(): Generator<LanguageModelV4StreamPart> {
@@ -97,7 +98,7 @@ export function chatCompletions({ baseURL, apiKey, headers }: ChatServer, model:
     options: LanguageModelV4CallOptions & { abortSignal: AbortSignal },
   ): Promise<{ stream: AsyncIterable<LanguageModelV4StreamPart> }> {
     const tried = { ...refuses };
-    const body = JSON.stringify(toChatRequest(model, options, tried));
+    const body = stringifyJson(toChatRequest(model, options, tried));
     const response = await sendRequest(url, {
       method: "POST",
       headers: sent,

@@ -5,6 +5,7 @@ import type {
   LanguageModelV4FinishReason,
   LanguageModelV4StreamPart,
 } from "@ai-sdk/provider";
+import { parseJson, stringifyJson } from "../../base/json.ts";
 import { isRecord } from "../../base/tree.ts";
 import { COMPATIBLE } from "./chat-request.ts";
 
@@ -51,7 +52,7 @@ function callFor(calls: Call[], { index, id }: Loose, name: string): Call {
 
 function isWholeJson(input: string): boolean {
   try {
-    return isRecord(JSON.parse(input));
+    return isRecord(parseJson(input));
   } catch {
     return false;
   }
@@ -60,7 +61,7 @@ function isWholeJson(input: string): boolean {
 function addToCall(calls: Call[], delta: Loose): string {
   const { name, arguments: given } = record(delta.function);
   const call = callFor(calls, delta, text(name));
-  const piece = isRecord(given) ? JSON.stringify(given) : text(given);
+  const piece = isRecord(given) ? stringifyJson(given) : text(given);
   call.id ||= text(delta.id);
   call.name ||= text(name);
   // Some open with "{}" and then send the real arguments; others repeat the whole at the end.

@@ -1,4 +1,5 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4Message } from "@ai-sdk/provider";
+import { stringifyJson } from "../../base/json.ts";
 
 /** The key under which a reply's parts keep what a chat-completions server wants back. */
 export const COMPATIBLE = "compatible";
@@ -13,7 +14,7 @@ function toAssistantMessage(parts: AssistantParts, refuses: Refusals) {
     .map(({ toolCallId, toolName, input, providerOptions }) => ({
       id: toolCallId,
       type: "function",
-      function: { name: toolName, arguments: JSON.stringify(input) },
+      function: { name: toolName, arguments: stringifyJson(input) },
       extra_content: providerOptions?.[COMPATIBLE]?.extra_content,
     }));
   const reasoning = parts.find((part) => part.type === "reasoning")?.providerOptions?.[COMPATIBLE];

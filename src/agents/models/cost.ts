@@ -1,4 +1,5 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4Usage } from "@ai-sdk/provider";
+import { stringifyJson } from "../../base/json.ts";
 import type { Model } from "../schema.ts";
 import { DRIVERS } from "./providers.ts";
 import type { Usage } from "./reply.ts";
@@ -8,7 +9,7 @@ type Request = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "maxOutputT
 /** What a reply is taken to reach at most where no `max_tokens` says. */
 const ASSUMED_OUTPUT_TOKENS = 8192;
 
-const estimateTokens = (content: unknown) => Math.ceil(Buffer.byteLength(JSON.stringify(content)) / 4);
+const estimateTokens = (content: unknown) => Math.ceil(Buffer.byteLength(stringifyJson(content)) / 4);
 
 /** USD a token, of each kind. */
 function ratesOf({ price, provider }: Model) {

@@ -23,6 +23,8 @@ interface Driver {
   /** Imports the provider's package, so that a server loads only those that it uses. */
   open(connection: Connection, model: string): Promise<StreamingModel>;
   options?: SharedV4ProviderOptions;
+  /** Whether its library parses the arguments of tool calls itself, and so rounds large integers. */
+  roundsArguments?: boolean;
   /** For a provider that caches only where asked: how to ask, and the cost as a multiple of the input price. */
   cache?: { mark: SharedV4ProviderOptions; price: { read: number; write: number } };
 }
@@ -52,6 +54,7 @@ export const DRIVERS: Record<Provider, Driver> = {
     baseUrl: "https://generativelanguage.googleapis.com/v1beta",
     open: async (connection, model) =>
       (await import("@ai-sdk/google")).createGoogleGenerativeAI(connection)(model),
+    roundsArguments: true,
   },
   "openai-compatible": { baseUrl: "", open: async (connection, model) => chatCompletions(connection, model) },
 };

@@ -11,6 +11,7 @@ export const ToolCall = z.object({
   name: z.string(),
   /** As the model wrote them, which may not be JSON. */
   arguments: z.string(),
+  rounded: z.boolean().optional().describe("A large integer in them did not arrive exactly."),
   metadata,
 });
 export type ToolCall = z.infer<typeof ToolCall>;

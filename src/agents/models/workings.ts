@@ -29,7 +29,7 @@ const CALL_MARKS = [
 const withoutCode = (text: string) =>
   text.replace(/```[\s\S]*?```|`[^`\n]+`/g, (code) => " ".repeat(code.length));
 
-function parseJson(text: string): unknown {
+function asJson(text: string): unknown {
   try {
     return /^\s*[{[]/.test(text) ? JSON.parse(text) : undefined;
   } catch {
@@ -39,7 +39,7 @@ function parseJson(text: string): unknown {
 
 function afterReasoning(text: string, [opening, closing]: (typeof REASONING_MARKS)[number]): string {
   let rest = text;
-  if (!rest.trimStart().startsWith(opening) && rest.includes(closing) && !parseJson(rest)) {
+  if (!rest.trimStart().startsWith(opening) && rest.includes(closing) && !asJson(rest)) {
     const prose = withoutCode(rest);
     const end = prose.indexOf(closing);
     if (end >= 0 && prose.lastIndexOf(opening, end) < 0) rest = rest.slice(end + closing.length);
@@ -78,7 +78,7 @@ export async function isWrittenToolCall(
           .replace(/^```\w*/, "")
           .trim();
   if (!/[}\]]$/.test(last) || !/"(?:arguments|parameters|args|input)"\s*:/.test(last)) return false;
-  if (fence <= 0 && [parseJson(last)].flat().some(hasOnlyCallKeys)) return true;
+  if (fence <= 0 && [asJson(last)].flat().some(hasOnlyCallKeys)) return true;
   const named = [...(fence < 0 ? prose : last).matchAll(/"(?:name|tool)"\s*:\s*"([^"]{1,100})"/g)];
   const names = named.length > 0 ? await toolNames() : [];
   return named.some(([, name = ""]) => names.includes(name));

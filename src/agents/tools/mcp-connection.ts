@@ -8,11 +8,12 @@ import {
 import { toMs } from "../../base/duration.ts";
 import { describeError } from "../../base/errors.ts";
 import { httpFetch } from "../../base/http.ts";
+import { hasBigInt, mayBeRounded, stringifyJson } from "../../base/json.ts";
 import { VERSION } from "../../base/version.ts";
 import type { McpServer } from "../schema.ts";
 import { stdioTransport } from "./mcp-stdio.ts";
 import type { OutsideTool, ToolArguments } from "./tool.ts";
-import { NoAnswer } from "./tool.ts";
+import { NoAnswer, WOULD_ROUND } from "./tool.ts";
 
 /** One MCP server, connected when first needed and again after it fails. */
 export interface McpConnection {
@@ -26,8 +27,11 @@ const SHORTEST_START_MS = 60_000;
 /** Calls end by our own deadline, which follows the product's clock. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
+const NOT_EXACT = "[an integer too large to be read exactly]";
+
 function resultText({ content = [], structuredContent }: CallToolResult): string {
-  if (content.length === 0 && structuredContent !== undefined) return JSON.stringify(structuredContent);
+  if (content.length === 0 && structuredContent !== undefined)
+    return stringifyJson(structuredContent, (_, value) => (mayBeRounded(value) ? NOT_EXACT : value));
   const texts = content.map((block) => {
     if (block.type === "text") return block.text;
     if (block.type === "resource_link") return `${block.name}: ${block.uri}`;
@@ -133,6 +137,8 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
           approvers: server.approvers,
           timeout: server.timeout,
           async call(args, signal) {
+            // Over HTTP the MCP library writes the request, and it knows no bigint.
+            if (server.url && hasBigInt(args)) throw new Error(`The tool did not run. ${WOULD_ROUND}`);
             const result = await whileBusy(() => call(tool, args, signal));
             if (result.isError) throw new Error(resultText(result));
             return { text: resultText(result) };

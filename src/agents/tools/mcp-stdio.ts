@@ -1,6 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
-import { ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
+import { deserializeMessage, type Transport } from "@modelcontextprotocol/client";
+import { hasBigInt, parseJson, stringifyJson } from "../../base/json.ts";
 import {
   describeStartFailure,
   endProgram,
@@ -16,26 +17,35 @@ export interface StdioTransport extends Transport {
 
 const LARGEST_MESSAGE = 32 * 1024 * 1024;
 
+/** The library reads numbers as doubles, so data with a larger integer is passed to it as text too. */
+function readMessage(line: string) {
+  const message = deserializeMessage(line);
+  const { result } = parseJson(line) as { result?: { content?: unknown[]; structuredContent?: unknown } };
+  if ("result" in message && !result?.content?.length && hasBigInt(result?.structuredContent))
+    message.result.content = [{ type: "text", text: stringifyJson(result?.structuredContent) }];
+  return message;
+}
+
 /**
  * The SDK's own stdio transport ends only the process that it started, which leaves a server
  * behind a wrapper such as `npx` running, and it passes on variables that were not granted.
  */
 export function stdioTransport(program: Program): StdioTransport {
-  const buffer = new ReadBuffer({ maxBufferSize: LARGEST_MESSAGE });
   let child: ChildProcessWithoutNullStreams | undefined;
+  let unended = "";
 
-  function receive(chunk: Buffer): void {
-    try {
-      buffer.append(chunk);
-    } catch {
+  function receive(text: string): void {
+    const lines = text.split("\n");
+    lines[0] = unended + lines[0];
+    unended = lines.pop() ?? "";
+    if (unended.length > LARGEST_MESSAGE) {
+      unended = "";
       void transport.close();
-      return;
     }
-    for (;;) {
+    // Many servers also log to their standard output.
+    for (const line of lines.filter((each) => /^\s*\{/.test(each))) {
       try {
-        const message = buffer.readMessage();
-        if (message === null) return;
-        transport.onmessage?.(message);
+        transport.onmessage?.(readMessage(line));
       } catch (error) {
         transport.onerror?.(error as Error);
       }
@@ -47,7 +57,7 @@ export function stdioTransport(program: Program): StdioTransport {
     async start() {
       child = startProgram(program);
       transport.lastWords = watchErrors(child);
-      child.stdout.on("data", receive);
+      child.stdout.setEncoding("utf8").on("data", receive);
       // The output can end before the process does, when a wrapper outlives its server.
       child.stdout.once("end", () => void transport.close());
       child.once("close", () => transport.onclose?.());
@@ -56,7 +66,7 @@ export function stdioTransport(program: Program): StdioTransport {
       });
     },
     async send(message) {
-      child?.stdin.write(serializeMessage(message));
+      child?.stdin.write(`${stringifyJson(message)}\n`);
     },
     async close() {
       if (child) await endProgram(child);

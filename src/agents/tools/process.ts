@@ -1,3 +1,4 @@
+import { stringifyJson } from "../../base/json.ts";
 import { runProgram } from "../../base/programs.ts";
 import { suggest } from "../../base/text.ts";
 import { own } from "../../base/tree.ts";
@@ -11,7 +12,7 @@ export function processTool(catalog: Catalog, name: string, extraArgs: readonly 
     throw new Error(`There is no process "${name}". ${suggest(name, Object.keys(catalog.processes))}`);
   const args = [
     ...process.args,
-    ...extraArgs.map((arg) => (typeof arg === "string" ? arg : JSON.stringify(arg))),
+    ...extraArgs.map((arg) => (typeof arg === "string" ? arg : stringifyJson(arg))),
   ];
   return {
     name,
@@ -21,6 +22,6 @@ export function processTool(catalog: Catalog, name: string, extraArgs: readonly 
     idempotent: process.idempotent,
     timeout: process.timeout,
     call: (input, signal) =>
-      runProgram({ ...process, args, cwd: catalog.directory }, JSON.stringify(input), signal),
+      runProgram({ ...process, args, cwd: catalog.directory }, stringifyJson(input), signal),
   };
 }

@@ -18,6 +18,9 @@ export interface ToolOutput {
   partial?: boolean;
 }
 
+export const WOULD_ROUND =
+  "An integer above 2^53 would be rounded on its way, and so become another number. Give it as a string.";
+
 /** A call was sent and no answer came, so it may or may not have taken effect. */
 export class NoAnswer extends Error {}
 

@@ -21,7 +21,7 @@ export interface Toolbox {
 function withApprovals(server: string, approve: McpServer["approve"], tools: OutsideTool[]): OutsideTool[] {
   if (typeof approve === "boolean")
     return tools.map((tool) => ({ ...tool, destructive: false, needsApproval: approve }));
-  const patterns = approve ?? [];
+  const patterns = [approve ?? []].flat();
   const prefix = `${server}.`;
   // A pattern may be written with or without the server's name, as an agent's tools have it.
   const fits = (pattern: string, { name }: OutsideTool) =>

@@ -3,6 +3,7 @@ import { textOf } from "../../agents/models/reply.ts";
 import type { OutsideTool, ToolArguments } from "../../agents/tools/tool.ts";
 import { later } from "../../base/clock.ts";
 import { toMs } from "../../base/duration.ts";
+import { stringifyJson } from "../../base/json.ts";
 import { bullets, paragraphs } from "../../base/prose.ts";
 import { redact } from "../../base/redaction.ts";
 import { oneLine, shorten } from "../../base/text.ts";
@@ -62,7 +63,7 @@ export async function whyNotApproved(
   if (kind === "chat" || kind === "feedback")
     return refusal("it needs a person's approval, which only a robot's or a topology's run can ask for.");
 
-  const written = JSON.stringify(args);
+  const written = stringifyJson(args);
   const fingerprint = createHash("sha256").update(`${tool}\n${written}`).digest("hex");
   const asked = await run.db
     .selectFrom("approvals")
@@ -81,7 +82,7 @@ export async function whyNotApproved(
     tool,
     approvers,
     agent: transcript.name.agent ?? null,
-    arguments: JSON.stringify(args, (_, value) => (typeof value === "string" ? redact(value) : value)),
+    arguments: stringifyJson(args, (_, value) => (typeof value === "string" ? redact(value) : value)),
     findings: redact(await findingsOf(run, transcript)),
     expires_at: later(run.clock.now(), settings.approval_timeout_ms ?? DEFAULT_TIMEOUT_MS),
   };

@@ -1,4 +1,5 @@
 import { excerpt, fairLength } from "../../base/excerpt.ts";
+import { stringifyJson } from "../../base/json.ts";
 import { paragraphs, section } from "../../base/prose.ts";
 import type { Run } from "../../executions/run.ts";
 import type { Execution } from "../../executions/store.ts";
@@ -43,7 +44,7 @@ function describeTrigger({ trigger_type, input }: Execution): string {
     const { source, event_type, data } = input;
     return paragraphs(
       "An event started this run.",
-      section("event", JSON.stringify({ source, event_type, data })),
+      section("event", stringifyJson({ source, event_type, data })),
     );
   }
   const messages = input.messages ?? [];
@@ -51,7 +52,7 @@ function describeTrigger({ trigger_type, input }: Execution): string {
   return paragraphs(
     "A person started this run.",
     section("request", said.join("\n\n")),
-    section("context", JSON.stringify(input.context)),
+    section("context", stringifyJson(input.context)),
   );
 }
 

@@ -1,6 +1,7 @@
 import { processTool } from "../../agents/tools/process.ts";
 import type { OutsideTool } from "../../agents/tools/tool.ts";
 import { describeError, Problem } from "../../base/errors.ts";
+import { stringifyJson } from "../../base/json.ts";
 import { LARGEST_OUTPUT } from "../../base/programs.ts";
 import { bullets, paragraphs, section } from "../../base/prose.ts";
 import { suggest } from "../../base/text.ts";
@@ -39,7 +40,7 @@ export function describeDemands({ spec }: Task): string {
   return paragraphs(
     description,
     ...messages.map(({ role, content }) => (role === "user" ? content : `${role}: ${content}`)),
-    spec.executor_type === "assistant" && !!args?.length && `Arguments: ${JSON.stringify(args)}`,
+    spec.executor_type === "assistant" && !!args?.length && `Arguments: ${stringifyJson(args)}`,
     expected_output && `Expected output: ${expected_output}`,
     bullets("The output must meet these rules:", validation_rules),
   );
@@ -96,7 +97,7 @@ async function callOnce({ run }: Duty, task: Task, tool: OutsideTool, args: unkn
   // Output is compared only if the task merely reads, so such a task is safe to run again.
   const tools = [{ ...tool, readOnly: tool.readOnly || !!task.spec.skip_if_unchanged }];
   const batch = { run, transcript, tools, longestResult: LARGEST_OUTPUT };
-  const [result] = await takeToolSteps(batch, [{ name: tool.name, arguments: JSON.stringify(args) }]);
+  const [result] = await takeToolSteps(batch, [{ name: tool.name, arguments: stringifyJson(args) }]);
   if (!result || result.is_error)
     throw new AttemptFailure(`task.${task.spec.executor_type}`, result?.output ?? "", false);
   return { text: result.output, quiet: false, gaps: gapsIn([result]) };

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Agent, AgentSpec } from "../../agents/schema.ts";
 import type { OutsideTool } from "../../agents/tools/tool.ts";
+import { stringifyJson } from "../../base/json.ts";
 import { bullets, paragraphs, section } from "../../base/prose.ts";
 import { oneLine, shorten } from "../../base/text.ts";
 import { findTools, runAgent } from "../../executions/agent-loop.ts";
@@ -93,7 +94,7 @@ const describeTools = (tools: OutsideTool[]) =>
     'Tools that a task can call directly (executor_type "mcp"):',
     tools.map(
       ({ name, description, inputSchema }) =>
-        `${name}: ${shorten(oneLine(description), 300)} Arguments: ${shorten(JSON.stringify(inputSchema), 1500)}`,
+        `${name}: ${shorten(oneLine(description), 300)} Arguments: ${shorten(stringifyJson(inputSchema), 1500)}`,
     ),
   );
 
@@ -145,7 +146,7 @@ function planSchema(agents: Agent[], tools: OutsideTool[], crews: Crew[]) {
       ...(tools.length > 0 && {
         arguments: z
           .preprocess(
-            (value) => (typeof value === "object" && value ? JSON.stringify(value) : value),
+            (value) => (typeof value === "object" && value ? stringifyJson(value) : value),
             z.string().nullable().default(null),
           )
           .refine((text) => parseArguments(text ?? ""), "This must be a JSON object.")

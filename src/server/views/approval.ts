@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseJson } from "../../base/json.ts";
 import { ApprovalStatus } from "../../executions/approvals/schema.ts";
 import type { RobotApproval } from "../../robots/approvals.ts";
 
@@ -24,7 +25,7 @@ export const ApprovalView = z
 export const approvalView = (approval: RobotApproval): z.infer<typeof ApprovalView> =>
   ApprovalView.parse({
     ...approval,
-    arguments: JSON.parse(approval.arguments),
+    arguments: parseJson(approval.arguments),
     requested_at: approval.requested_at.toISOString(),
     expires_at: approval.expires_at.toISOString(),
     decided_at: approval.decided_at?.toISOString() ?? null,
