@@ -179,18 +179,6 @@ type DeliveryFilter = Partial<Pick<Delivery, "subscription_id" | "execution_id" 
   before?: string;
 };
 
-/** The results that were given up and could be sent again. */
-export async function countLostResults(core: Core, actor: Actor): Promise<number> {
-  const { count } = await deliveriesSeenBy(core, actor)
-    .clearSelect()
-    .clearOrderBy()
-    .select(sql<number>`count(*)::int`.as("count"))
-    .where("deliveries.status", "=", "failed")
-    .where("deliveries.kind", "=", "result")
-    .executeTakeFirstOrThrow();
-  return count;
-}
-
 /** The latest deliveries that fit the filter, oldest first. */
 export async function listDeliveries(
   core: Core,

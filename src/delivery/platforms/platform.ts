@@ -44,12 +44,14 @@ export const ChatSettings = CommonSettings.extend({
     .describe("How events arrive. pull needs no public URL."),
   outbound: z.string().optional().describe("Another channel of this platform, which sends the results."),
   allow: UserIds.describe("Who may subscribe. The default is the app's own tenant; on Telegram, nobody."),
-  admins: UserIds.describe("Who may run any robot here, and rebind or remove any subscription."),
+  admins: UserIds.describe(
+    "Who may run any robot that commands reach, and rebind or remove its subscriptions.",
+  ),
   robots: z
     .array(z.string())
     .max(10_000)
     .optional()
-    .describe("The robots that commands reach. The default is those whose deliver names this channel."),
+    .describe("The robots that commands reach, besides personal ones whose deliver names this channel."),
 });
 
 /** Credentials for one app on one platform. Only its platform reads the keys that are not here. */
