@@ -11,6 +11,7 @@ import { declareSubscriptions } from "../delivery/declared.ts";
 import { resumeChannel, resumeOwnTargets } from "../delivery/pauses.ts";
 import { countStrandedResults } from "../delivery/removal.ts";
 import { appendEvent } from "../events/append.ts";
+import { noteConfigApplied } from "../health/config-refusal.ts";
 import { insertRobot, retireRobot, rewriteRobot } from "../robots/save.ts";
 import { withDormantSchedules } from "../robots/schedules.ts";
 import { mapSecrets } from "../robots/secrets.ts";
@@ -191,6 +192,7 @@ async function applyAll(tx: Tx, config: Config): Promise<Change[]> {
       payload: { changes: changes.length },
     });
   }
+  await noteConfigApplied(tx);
   signalAfterCommit(tx, CONFIG_APPLIED);
   return changes;
 }

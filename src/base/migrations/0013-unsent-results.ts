@@ -11,7 +11,7 @@ from sent_parts part
 where part.delivery_id = deliveries.id and status = 'sent' and not exists (
   select from sent_parts where delivery_id = deliveries.id and conversation_key = deliveries.conversation_key);
 alter table deliveries alter column platform set not null, alter column conversation_key set not null;
-create index deliveries_unsent on deliveries (subscription_id) where status in ('held', 'failed');
+create index deliveries_held_or_failed on deliveries (subscription_id) where status in ('held', 'failed');
 
 alter table conversations add column recipient text;
 update conversations set recipient = coalesce((
