@@ -365,7 +365,7 @@ test("kill -9 before a send loses nothing, and status, why, doctor and resend sh
   await ship.run("bot");
   for (const command of [["status"], ["why", "bot"]])
     expect((await watchbill(project, ...command)).stdout).toMatch(
-      /1 result held.*no longer in the chat.*\/rebind sub_/,
+      /no longer in the chat\. Results held: 1\.\s+Fix: .*\/rebind sub_/,
     );
   // One for each of three runs and two doctors, and none for the resend.
   expect(project.model.calls).toHaveLength(5);
