@@ -14,6 +14,8 @@ const PLACEHOLDERS = new Set(["ollama", "Bearer"]);
 
 /** One word or a number, such as the password `postgres`, which is far more often no secret. */
 const ORDINARY = /^(?:[A-Za-z][a-z]{1,11}|[A-Z]{1,12}|\d{1,12})$/;
+/** A webhook's URL may hold a credential, but not if it names only a host. */
+const BARE_SITE = /^https?:\/\/[^/?@]+\/?$/;
 const RANDOM_RUN = /(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{16}/;
 const AFTER_SECRET_WORD = String.raw`(?<=(?:key|token|secret|pass(?:word)?|bearer|authorization)(?: is| provided)?[\\"' ]{0,3}[:= ][\\"' ]{0,3})`;
 
@@ -24,7 +26,7 @@ const STAND_IN = /^(?:[$%]\w+%?|\*+|x+|\.+|[a-z_-]*(?:pass(?:word|wd)?|pwd|secre
 // For the whole process, since a secret must be hidden from every sink, whoever read it. So only
 // the operator's secrets belong here: one that a user chose would change other people's text.
 const rules = new Map<string, Rule>();
-let longestFirst: Rule[] = [];
+let longestFirst: Rule[] | undefined;
 
 interface Rule {
   value: string;
@@ -41,13 +43,13 @@ function keep(rule: Rule): void {
   const key = `${rule.only ?? ""} ${rule.value}`;
   if (rules.has(key)) return;
   rules.set(key, rule);
-  longestFirst = [...rules.values()].sort((a, b) => b.value.length - a.value.length);
+  longestFirst = undefined;
 }
 
 /** A secret as it may be quoted: without its `Bearer`, and escaped for a URL or for JSON. */
 function formsOf(secret: string): string[] {
   const bare = secret.replace(/^(?:bearer|basic|token)\s+/i, "").trim();
-  if (bare.length < MIN_SECRET_LENGTH || PLACEHOLDERS.has(bare)) return [];
+  if (bare.length < MIN_SECRET_LENGTH || PLACEHOLDERS.has(bare) || BARE_SITE.test(bare)) return [];
   return [bare, encodeURIComponent(bare.toWellFormed()), JSON.stringify(bare).slice(1, -1)];
 }
 
@@ -80,6 +82,7 @@ export function rememberVariable(name: string, value: string): void {
 
 /** Hides the operator's secrets, passwords in URLs, and the `local` secrets that only this text could hold. */
 export function redact(text: string, local: readonly string[] = []): string {
+  longestFirst ??= [...rules.values()].sort((a, b) => b.value.length - a.value.length);
   const all: Rule[] = [...local.flatMap(formsOf).map((value) => ({ value })), ...longestFirst];
   return all
     .reduce(

@@ -10,14 +10,32 @@ export type Variables = Record<string, string | undefined>;
 
 const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
-function readEnvFile(path: string): Variables {
+function readEnvText(path: string): string {
   try {
-    return parseEnv(decodeText(readFileSync(path)).replaceAll("\r\n", "\n"));
+    return decodeText(readFileSync(path)).replaceAll("\r\n", "\n");
   } catch (error) {
     // A folder named .env is a Python virtual environment.
-    if (errorCode(error) === "ENOENT" || errorCode(error) === "EISDIR") return {};
+    if (errorCode(error) === "ENOENT" || errorCode(error) === "EISDIR") return "";
     throw invalid({ code: "unreadable_env", message: `Cannot read ${path}: ${describeError(error)}.` });
   }
+}
+
+/** An unquoted value that runs into a #, which the parser would take for a comment. */
+const CUT_VALUE = /^\s*(?:export\s+)?(\w+)\s*=\s*([^\s"'`#][^#]*)?(?<!\s)#/;
+
+function readEnvFile(path: string): Variables {
+  const text = readEnvText(path);
+  const variables: Variables = parseEnv(text);
+  for (const [index, line] of text.split("\n").entries()) {
+    const [, name, kept = ""] = CUT_VALUE.exec(line) ?? [];
+    if (name === undefined || variables[name] !== kept) continue;
+    throw invalid({
+      code: "ambiguous_env",
+      message: `${path}:${index + 1}: The value of ${name} would end at its #.`,
+      fix: "Put the value in quotes if the # is part of it, or put a space before the # if it starts a comment.",
+    });
+  }
+  return variables;
 }
 
 /** The environment, over the `.env` beside the config file. */

@@ -3,6 +3,7 @@ import { Command, CommanderError } from "commander";
 import { describeError, Problem } from "../base/errors.ts";
 import { VERSION } from "../base/version.ts";
 import { WatchbillError } from "../sdk/index.ts";
+import { acknowledgeCommand } from "./commands/acknowledge.ts";
 import { applyCommand } from "./commands/apply.ts";
 import { approveCommand, denyCommand } from "./commands/approve.ts";
 import { backupCommand } from "./commands/backup.ts";
@@ -45,6 +46,7 @@ for (const add of [
   tokenCommand,
   whyCommand,
   statusCommand,
+  acknowledgeCommand,
   importCommand,
   logsCommand,
   eventsCommand,

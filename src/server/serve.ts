@@ -14,6 +14,7 @@ import { applyConfig, hasAppliedConfig } from "../config/apply.ts";
 import { type Config, loadConfig } from "../config/load.ts";
 import { startPulling } from "../delivery/inbound/pull.ts";
 import type { Engine } from "../executions/run.ts";
+import { noteConfigRefused } from "../health/config-refusal.ts";
 import { startBackboneTriggers } from "../robots/backbone-triggers.ts";
 import { installBuiltInTemplates } from "../teams/templates/files.ts";
 import { startPruning } from "../upkeep/retention.ts";
@@ -128,6 +129,7 @@ export async function serve(options: ServeOptions): Promise<Server> {
     const backbone = await openBackbone(engine, options.variables);
     if (role !== "api") await startBackbone(backbone, teardown);
     const configFault = await applyOrKeepLast(engine, config, isFatal);
+    if (configFault) await noteConfigRefused(engine);
     await installBuiltInTemplates(engine);
 
     const presence = { url: http.url, configPath: resolve(options.configPath), localKey: randomSecret() };

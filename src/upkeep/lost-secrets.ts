@@ -31,7 +31,7 @@ async function clearAddresses(client: pg.Client): Promise<string[]> {
   const { rows } = await client.query<{ id: string; robot: string; channel: string | null; asks: boolean }>(`
     with gone as (delete from addresses where address::text like '%"sealed:%' returning conversation_key)
     update subscriptions s set status = 'paused', pause_reason = 'user_unreachable', paused_at = now()
-    where deleted_at is null and purpose = 'results'
+    where (deleted_at is null or retired) and purpose = 'results'
       and (conversation_key in (select conversation_key from gone)
         or declared_as is not null and not exists (select from robots where id = s.robot_id and not managed))
     returning id, robot, channel,

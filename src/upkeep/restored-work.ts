@@ -9,7 +9,7 @@ import { dueSlots } from "../robots/slots.ts";
 export async function pauseUnfinishedRuns(client: pg.Client, madeAt: string): Promise<number> {
   await client.query(`
     with paused as (
-      update executions set status = 'paused', queued = false, wake_at = null
+      update executions set status = 'paused', paused_at = now(), queued = false, wake_at = null
       where status in ('pending', 'running', 'waiting') and (plan_at is null or plan_at <= now())
       returning id)
     insert into restored_runs select id from paused on conflict do nothing`);
@@ -18,7 +18,11 @@ export async function pauseUnfinishedRuns(client: pg.Client, madeAt: string): Pr
     "update approvals set expires_at = expires_at + greatest(now() - $1::timestamptz, '0') where status = 'pending'",
     [madeAt],
   );
-  return (await client.query("select count(*)::int from restored_runs")).rows[0].count;
+  return (
+    await client.query(
+      "select count(*)::int from restored_runs join executions on id = execution_id where status = 'paused'",
+    )
+  ).rows[0].count;
 }
 
 const PASSED_OVER = "A backup was restored, and this slot may have run after it was taken.";

@@ -174,3 +174,18 @@ test("an attachment's bytes are not read for someone who may not see it", async 
     (await ship.request("GET", `/v1/attachments/${id}`, undefined, headers)).status;
   expect([await ask({ authorization: `Bearer ${token}` }), await ask()]).toEqual([404, 500]);
 });
+
+test("a value in .env is never cut at a # unannounced", async () => {
+  const project = await createProject();
+  const checkWith = (text) => {
+    writeFileSync(join(project.folder, ".env"), text);
+    return watchbill(project, "check");
+  };
+  const { code, stderr } = await checkWith("# Keys\nDB_PASS=CANARY#2\n");
+  expect({ code, stderr }).toEqual({
+    code: 2,
+    stderr: expect.stringMatching(/\.env:2: .*DB_PASS.*in quotes/),
+  });
+  expect(stderr).not.toContain("CANARY");
+  expect((await checkWith('A="x#y"\nB=x # y\nC= # y\nD="one\nE=x#y"\n')).code).toBe(0);
+});

@@ -15,7 +15,7 @@ test("the data folder's token goes only to that folder's server", async () => {
   const token = readFileSync(join(ship.dataDir, "token"), "utf8").trim();
   const other = await startHttp(() => "{}");
   await watchbill(ship, "status", "--url", other.url);
-  expect(other.requests.length).toBeGreaterThan(1);
+  expect(sentTo(other)).toContain("/v1/");
   expect(sentTo(other)).not.toContain(token);
 
   // A proxy in front of it, or anyone who repeats what its health check says.

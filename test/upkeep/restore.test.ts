@@ -71,7 +71,7 @@ test("a restored run keeps its question or approval, and one that a person pause
     config: {
       tools: { http: { ledger: { base_url: ledger.url, approve: true } } },
       agents: { scout: { tools: ["ledger"] } },
-      robots: { bot: simpleRobot({ history: "none", quota: { max: 9 } }) },
+      robots: { bot: simpleRobot({ quota: { max: 9 } }) },
     },
     script: ({ prompt, results }) => {
       if (results.length) return says(results[0]);

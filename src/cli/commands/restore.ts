@@ -67,7 +67,7 @@ export const restoreCommand = (program: Command) =>
       const { restoreBackup } = await import("../../upkeep/restore.ts");
       const { header, storedKey } = await inspectBackup(file);
       requireSecretKey(settings);
-      const given = givenKey(settings, flags);
+      const given = givenKey(settings, flags) || undefined;
       const dataKey = flags.withoutSecrets
         ? newDataKey()
         : openDataKey(storedKey, header.secret_key ?? given);
