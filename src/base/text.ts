@@ -10,12 +10,6 @@ export function shorten(text: string, max: number): string {
   return text.length <= max ? text : `${head(text, max - 1)}…`;
 }
 
-/** At most `max` characters of the text, then a note that tells its reader what is missing. */
-export function cutWithNote(text: string, max: number): string {
-  if (text.length <= max) return text;
-  return `${head(text, max)}\n[cut: the first ${max} of ${text.length} characters are shown]`;
-}
-
 export const oneLine = (text: string) => text.replace(/\s+/g, " ").trim();
 
 /** The first line of Markdown that is not a heading (or else the heading), as plain text. */

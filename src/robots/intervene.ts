@@ -109,6 +109,8 @@ export function intervene(core: Core, actor: Actor, memberId: string, given: Int
   return transact(core, async (tx): Promise<Execution | Refusal> => {
     const robot = await lockRobotFor(tx, actor, memberId);
     if (!text && /add|task\.update|adjust|instruct/.test(action)) throw needs("messages");
+    if (given.plan_at && !action.startsWith("plan."))
+      throw needs("plan_at", `${action} acts at once. Use plan.add for a run that starts later.`);
     const request: RunRequest = { trigger: "human", input: { messages, action }, locale };
     const refusal = whyRefused(robot, request);
     if (refusal) return refusal;

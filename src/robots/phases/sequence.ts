@@ -26,6 +26,8 @@ const NO_MODEL =
 /** What a phase has made. It is stored in the transaction that moves on to the next. */
 interface PhaseResult extends Write {
   outputs?: ExecutionOutputs;
+  /** Where to go on, if not with the phase after this. */
+  next?: Phase;
 }
 
 async function storePlan(tx: Tx, duty: Duty, plan: TaskSpec[]): Promise<void> {
@@ -48,8 +50,11 @@ const PHASES: Record<Phase, (duty: Duty) => Promise<PhaseResult>> = {
   inspiration: async (duty) => ({ outputs: { inspiration: await findInspiration(duty) } }),
   async goals(duty) {
     const { text, quiet, gaps } = await setGoals(duty);
-    if (quiet) return lastWord(duty, { changes: { quiet } });
-    const content = paragraphs(withGaps(text, gaps), ...(duty.run.execution.outputs.amendments ?? []));
+    const { amendments = [] } = duty.run.execution.outputs;
+    // What a person has added is done even if the robot itself finds nothing to do.
+    if (quiet && amendments.length === 0)
+      return duty.tasks.length > 0 ? { next: "run" } : lastWord(duty, { changes: { quiet } });
+    const content = paragraphs(!quiet && withGaps(text, gaps), ...amendments);
     return { outputs: { goals: { content } }, changes: { name: leadLine(content, 150) || undefined } };
   },
   async tasks(duty) {
@@ -89,9 +94,9 @@ async function start(duty: Duty): Promise<void> {
   duty.tasks = laid ?? duty.tasks;
 }
 
-function phaseAfter({ run, robot }: Duty, { changes }: PhaseResult): Phase | undefined {
-  if (changes?.quiet) return undefined;
-  const next = Phase.options[Phase.options.indexOf(run.execution.phase) + 1];
+function phaseAfter({ run, robot }: Duty, result: PhaseResult): Phase | undefined {
+  if (result.changes?.quiet) return undefined;
+  const next = result.next ?? Phase.options[Phase.options.indexOf(run.execution.phase) + 1];
   return next === "learning" && !robot.robot_config.learn.on ? undefined : next;
 }
 

@@ -30,11 +30,33 @@ export type TriggerBody = z.input<typeof TriggerBody>;
 /** The id that an event's own data gives it. A bare `id` usually names the subject, except in a CloudEvent. */
 export function eventIdIn(data: unknown): string | undefined {
   const id = isRecord(data) ? (data.event_id ?? (data.specversion ? data.id : undefined)) : undefined;
-  return typeof id === "string" || typeof id === "number" ? String(id) : undefined;
+  return ["string", "number", "bigint"].includes(typeof id) ? String(id) : undefined;
 }
+
+const FIELDS_OF = {
+  human: ["messages", "conversation_id"],
+  event: ["source", "event_type", "data", "event_id"],
+} as const;
+
+/** What another type of trigger would have told the run must not be dropped in silence. */
+function requireOwnFields(body: z.output<typeof TriggerBody>): void {
+  const faults = Object.entries(FIELDS_OF).flatMap(([type, fields]) =>
+    fields
+      .filter((field) => type !== body.trigger_type && !isEmpty(body[field]))
+      .map((field) => ({
+        path: [field],
+        message: `Only a trigger_type of ${type} takes this. Set that, or leave it out.`,
+      })),
+  );
+  if (faults.length > 0) throw invalidFields(faults);
+}
+
+const isEmpty = (value: unknown) =>
+  typeof value === "object" ? Object.keys(value ?? {}).length === 0 : !value;
 
 export function toRunRequest(body: z.output<typeof TriggerBody>, locale: Locale | undefined): Trigger {
   const { trigger_type: trigger, executor_mode: mode, messages, action, source, event_type, data } = body;
+  requireOwnFields(body);
   if (trigger === "clock") return { trigger, mode, input: {} };
   if (trigger === "event") {
     if (!source) throw invalidFields([{ path: ["source"], message: "An event trigger needs this." }]);

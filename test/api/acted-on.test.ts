@@ -51,3 +51,32 @@ test("an instruction that comes during learning is refused", async () => {
     body: { error_description: expect.stringContaining("has its result") },
   });
 });
+
+test.each([
+  ["task.add", "finds nothing to do", { plan: undefined, agents: ["scout"] }, "Set the goals."],
+  ["goal.add", "finds nothing to do", { plan: undefined, agents: ["scout"] }, "Set the goals."],
+  ["task.add", "stops at a quiet gate", { plan: [{ ...plan[0], stop_if_quiet: true }, plan[1]] }, "One."],
+])("%s is acted on though the run %s", async (action, _, robot, quietAt) => {
+  const ship = await startWatchbill({
+    config: { robots: { bot: simpleRobot(robot) } },
+    async script(made) {
+      if (made.schema) return says({ tasks: [{ executor_id: "scout", description: "Count the logs." }] });
+      if (!made.prompt.endsWith(quietAt)) return says(`Did: ${taskIn(made)}`);
+      await ship.ok("POST", "/v1/robots/bot/intervene", { action, ...saying("Count the logs.") });
+      return callsTool("nothing_to_report");
+    },
+  });
+  await ship.run("bot", { trigger_type: "clock" });
+  expect(ship.receiver.results()).toEqual(["Did: Count the logs."]);
+});
+
+test.each([
+  ["trigger", { trigger_type: "clock", ...saying("Only today's.") }, "messages"],
+  ["trigger", { ...saying("Look at this."), data: { order: 7 } }, "data"],
+  ["trigger", { trigger_type: "event", source: "shop", ...saying("Hurry.") }, "messages"],
+  ["intervene", { action: "task.add", ...saying("Restart it."), plan_at: "2027-02-01T00:00:00Z" }, "plan_at"],
+])("%s refuses %j, of which a field would have no effect", async (route, body, field) => {
+  const ship = await startWatchbill({ config: { robots: { bot: simpleRobot() } }, script: [] });
+  const refusal = await ship.request("POST", `/v1/robots/bot/${route}`, body);
+  expect(refusal).toMatchObject({ status: 400, body: { error_description: expect.stringContaining(field) } });
+});
