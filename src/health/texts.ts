@@ -22,10 +22,13 @@ const en: Record<ConcernKind, Wording> = {
     "A request waits to be confirmed.",
     `Confirm or cancel run ${execution_id}, in the console or over the API.`,
   ],
-  paused: ({ execution_id }) => [
-    "A run is paused.",
-    `Resume or cancel run ${execution_id}, in the console or over the API.`,
-  ],
+  paused: ({ execution_id, cause }) =>
+    cause === "restored"
+      ? [
+          "A run came back paused from a backup.",
+          "Run `watchbill resume --restored`, or `watchbill cancel --restored`.",
+        ]
+      : ["A run is paused.", `Resume or cancel run ${execution_id}, in the console or over the API.`],
   stalled: () => [
     "No server is doing its work.",
     "Start `watchbill serve`, with the role `all` or `worker`. If one is running, raise WATCHBILL_CONCURRENCY.",
@@ -97,7 +100,13 @@ const zh: typeof en = {
     "有请求等待确认。",
     `在控制台或通过 API 确认或取消执行 ${execution_id}。`,
   ],
-  paused: ({ execution_id }) => ["有执行已暂停。", `在控制台或通过 API 继续或取消执行 ${execution_id}。`],
+  paused: ({ execution_id, cause }) =>
+    cause === "restored"
+      ? [
+          "从备份恢复的执行处于暂停状态。",
+          "执行 `watchbill resume --restored` 或 `watchbill cancel --restored`。",
+        ]
+      : ["有执行已暂停。", `在控制台或通过 API 继续或取消执行 ${execution_id}。`],
   stalled: () => [
     "没有服务器在处理它的工作。",
     "以 `all` 或 `worker` 角色启动 `watchbill serve`。若已在运行，请调高 WATCHBILL_CONCURRENCY。",

@@ -67,11 +67,12 @@ export async function readChains(core: Core, actor: Actor, robot: Robot, since: 
       ...head,
       deliveries: deliveries.filter(({ execution_id }) => execution_id === head.execution?.id),
     }));
-  return { chains, more: heads.length > MAX_CHAINS };
+  return { chains, has_more: heads.length > MAX_CHAINS };
 }
 
 export function whyNoNextRun(robot: Robot): string {
-  if (robot.deleted_at) return `It was retired at ${robot.deleted_at.toISOString()}.`;
+  if (robot.deleted_at)
+    return `It was ${robot.managed ? "retired" : "deleted"} at ${robot.deleted_at.toISOString()}.`;
   const { autonomous_mode, robot_config } = robot.spec;
   if (!robot_config.clock) return "It has no clock, so it runs only when triggered.";
   if (!autonomous_mode) return "Its autonomous_mode is off, so it runs only when triggered.";

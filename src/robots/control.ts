@@ -5,6 +5,7 @@ import { recordDecision } from "../executions/approvals/store.ts";
 import { continueExecution, lockExecution, suspendExecution } from "../executions/control.ts";
 import { endExecution } from "../executions/ending.ts";
 import { NO_ANSWER, openQuestion, recordAnswer } from "../executions/questions.ts";
+import { unmarkRestored } from "../executions/restored.ts";
 import type { ExecutionStatus } from "../executions/schema.ts";
 import type { Execution } from "../executions/store.ts";
 import { admitRun } from "./admission.ts";
@@ -81,6 +82,8 @@ const CONTROLS = {
   async pause(tx: Tx, { robot, execution }: Locked) {
     requireStatus(execution, ["pending", "running"], "paused");
     await suspendExecution(tx, execution.id, "paused");
+    // A person has paused it now, so resuming all restored runs must leave it alone.
+    await unmarkRestored(tx, execution.id);
     if (robot) await admitQueued(tx, robot);
   },
   async resume(tx: Tx, locked: Locked, actor: Actor) {

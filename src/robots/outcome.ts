@@ -2,7 +2,7 @@ import type { Tx } from "../base/core.ts";
 import { endStreaks, noticeOnce, noticeRecovery, sendNotice } from "../delivery/notices.ts";
 import { queueDeliveries } from "../delivery/queue.ts";
 import { queueAnswer, queueReply } from "../delivery/replies.ts";
-import { lockSubscriptions } from "../delivery/subscriptions.ts";
+import { lockRecipients } from "../delivery/subscriptions.ts";
 import { takeUnannounced } from "../executions/approvals/store.ts";
 import { openQuestion } from "../executions/questions.ts";
 import type { Report } from "../executions/schema.ts";
@@ -32,7 +32,7 @@ export async function queueReport(
     causes: provenanceOf(execution).causes,
   };
   if (settings.reply_to) return queueAnswer(tx, settings.reply_to, result);
-  const subscriptions = await lockSubscriptions(tx, { workspace_id, robot_id, subscription_id });
+  const subscriptions = await lockRecipients(tx, { workspace_id, robot_id, subscription_id });
   await queueDeliveries(
     tx,
     subscriptions.filter(({ personal }) => subscription_id || !personal),

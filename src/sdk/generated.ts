@@ -1815,7 +1815,7 @@ export interface Operations {
     /** The latest 200 at most, oldest first. */
     chains: Chain[];
     /** Older ones were left out. The robot's receipts and executions have them all. */
-    more: boolean;
+    has_more: boolean;
   }>;
   /** List executions. `GET /v1/robots/{id}/executions` */
   listExecutions(id: string | number, query?: {
@@ -2160,6 +2160,14 @@ export interface Operations {
     /** A chat id, user id or mailbox. */
     to?: string;
   }, options?: CallOptions): Promise<Subscription>;
+  /** Resume every run that a restore paused, in all workspaces. `POST /v1/restored-runs/resume` */
+  resumeRestoredRuns(options?: CallOptions): Promise<{
+    execution_ids: string[];
+  }>;
+  /** Cancel every run that a restore paused, in all workspaces. `POST /v1/restored-runs/cancel` */
+  cancelRestoredRuns(options?: CallOptions): Promise<{
+    execution_ids: string[];
+  }>;
   /** Check what this server depends on. `GET /v1/doctor` */
   runDoctor(options?: CallOptions): Promise<DoctorReport>;
   /** Makes a team, from a template if one is named.. `POST /v1/teams` */
@@ -3140,6 +3148,8 @@ export const ROUTES: Record<keyof Operations, Route> = {
   getSubscription: {"method":"GET","path":"/v1/subscriptions/{id}","reply":"json"},
   deleteSubscription: {"method":"DELETE","path":"/v1/subscriptions/{id}","reply":"json"},
   rebindSubscription: {"method":"POST","path":"/v1/subscriptions/{id}/rebind","takes":"body","reply":"json"},
+  resumeRestoredRuns: {"method":"POST","path":"/v1/restored-runs/resume","reply":"json"},
+  cancelRestoredRuns: {"method":"POST","path":"/v1/restored-runs/cancel","reply":"json"},
   runDoctor: {"method":"GET","path":"/v1/doctor","reply":"json"},
   createTeam: {"method":"POST","path":"/v1/teams","takes":"body","reply":"json"},
   listTeams: {"method":"GET","path":"/v1/teams","takes":"query","reply":"json"},

@@ -30,6 +30,7 @@ import { probeRoutes } from "./routes/probes.ts";
 import { queueRoutes } from "./routes/queues.ts";
 import { receiptRoutes } from "./routes/receipts.ts";
 import { requestRoutes } from "./routes/requests.ts";
+import { restoredRunRoutes } from "./routes/restored-runs.ts";
 import { resultRoutes } from "./routes/results.ts";
 import { robotRoutes } from "./routes/robots.ts";
 import { IN_WORKSPACE, UNDER_ROBOT } from "./routes/scopes.ts";
@@ -143,7 +144,9 @@ export function createApp(host: Host) {
   app.route("/v1/events", eventRoutes(host.backbone));
   app.route("/v1", queueRoutes(host.backbone));
   app.route("/v1", feedbackRoutes(engine));
-  for (const routes of [deliveryRoutes, subscriptionRoutes, doctorRoutes]) app.route("/v1", routes(engine));
+  for (const routes of [deliveryRoutes, subscriptionRoutes, restoredRunRoutes])
+    app.route("/v1", routes(engine));
+  app.route("/v1", doctorRoutes(engine, host.unapplied));
   app.route("/v1", teamRoutes(engine));
   app.route("/v1/imports", importRoutes(engine));
   app.route(SERVICE_API, serviceRoutes(engine));

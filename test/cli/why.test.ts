@@ -24,6 +24,15 @@ test("a run that is planned for later reads as planned in why, and is the next t
   expect(await printed(ship, "status")).toMatch(/bot +idle +2027-01-14 09:30:00/);
 });
 
+test("why still shows what a retired robot did, and says that it is retired", async () => {
+  const ship = await start();
+  const { id } = await ship.run("bot");
+  await ship.apply({ robots: {} });
+  expect(await printed(ship, "why", "bot")).toMatch(
+    new RegExp(`run ${id} completed.*It was retired at`, "s"),
+  );
+});
+
 test("why says when there is more than it lists", async () => {
   const first = await start({ clock: { every: "1m" } });
   await first.settle();

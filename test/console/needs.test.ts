@@ -113,6 +113,9 @@ describe.skipIf(noBrowser)("What needs a person, in Chromium", { timeout: 240_00
     await page.push("Hide acknowledged");
     await ship.run("bot");
     await page.see("Its last 2 runs failed.");
+    await page.goto("/robots/bot");
+    await page.see("Its last 2 runs failed.");
+    await page.follow("Overview");
     await ship.run("bot");
     await page.see("All is well.");
   });

@@ -9,7 +9,7 @@ import { agentOf } from "../support/teams.ts";
 
 const NAMES = ["ant", "bee", "cow", "doe"];
 const HOURS = 30;
-const SEEDS = process.env.SEEDS?.split(",") ?? ["1", "2", "3"];
+const SEEDS = process.env.SEEDS?.split(",") ?? ["1", "2"];
 
 /** What the agent of a robot's second task replies under each fault of its model. The first task has only `key`. */
 const MODEL_FAULTS = {

@@ -123,7 +123,7 @@ export function Deliveries() {
         }
       >
         <Loaded query={deliveries}>
-          {({ data }) => (
+          {({ data, has_more }) => (
             <>
               {data.length === 0 && (
                 <Empty
@@ -140,6 +140,11 @@ export function Deliveries() {
                   ))}
               </ul>
               <Pager page={page} pagesize={PAGE_SIZE} total={data.length} />
+              {has_more && (
+                <p className="pager muted">
+                  {t("There are older deliveries than these. Use a filter to find them.")}
+                </p>
+              )}
             </>
           )}
         </Loaded>

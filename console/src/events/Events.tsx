@@ -47,7 +47,7 @@ function Chain({ id }: { id: string }) {
   const chain = useLive(EVERYTHING, ["chain", id], () => api.getEventChain(id, { expand: "true" }));
   return (
     <Loaded query={chain}>
-      {({ event_id, events = [], ancestors, descendants }) => {
+      {({ event_id, events = [], has_more }) => {
         const event = events.find((each) => each.event_id === event_id);
         return (
           <div className="stack first-when-narrow">
@@ -60,9 +60,7 @@ function Chain({ id }: { id: string }) {
             )}
             <Card title={t("Its causes and effects")}>
               <EventList events={events.toSorted((a, b) => a.seq - b.seq)} current={event_id} />
-              {events.length <= ancestors.length + descendants.length && (
-                <p className="pager muted">{t("There are more than are shown.")}</p>
-              )}
+              {has_more && <p className="pager muted">{t("There are more than are shown.")}</p>}
             </Card>
           </div>
         );

@@ -15,8 +15,8 @@ const SHOWN_AT_FIRST = 6;
 const LOOK_AGAIN_MS = 30_000;
 
 /** The concerns say what is listed. The rest is only what their rows show and act on. */
-async function readNeeds(withAcknowledged: boolean) {
-  const concerns = await api.listConcerns({ include: withAcknowledged ? "acknowledged" : undefined });
+async function readNeeds(robot: string | undefined, withAcknowledged: boolean) {
+  const concerns = await api.listConcerns({ robot, include: withAcknowledged ? "acknowledged" : undefined });
   const [approvals, paused] = await Promise.all([
     readPendingApprovals(),
     api.listSubscriptions({ status: "paused" }),
@@ -72,12 +72,13 @@ function NeedList({ data, total, open, approvals, paused }: Needs) {
   );
 }
 
-export function NeedsPerson() {
+/** The workspace's concerns, or one robot's. */
+export function NeedsPerson({ robot }: { robot?: string }) {
   const [withAcknowledged, setWithAcknowledged] = useState(false);
   const needs = useLive(
     ["robots", "deliveries"],
-    ["needs", withAcknowledged],
-    () => readNeeds(withAcknowledged),
+    ["needs", robot, withAcknowledged],
+    () => readNeeds(robot, withAcknowledged),
     {
       everyMs: LOOK_AGAIN_MS,
     },
@@ -86,7 +87,8 @@ export function NeedsPerson() {
     <Loaded query={needs}>
       {(found) => (
         <>
-          {found.total > 0 ? <NeedList {...found} /> : <NothingNew acknowledged={found.acknowledged} />}
+          {found.total > 0 && <NeedList {...found} />}
+          {found.total === 0 && !robot && <NothingNew acknowledged={found.acknowledged} />}
           {found.acknowledged > 0 && (
             <div className="row end">
               <button type="button" onClick={() => setWithAcknowledged(!withAcknowledged)}>

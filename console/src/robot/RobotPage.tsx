@@ -7,6 +7,7 @@ import { useDirectory } from "../data/directory.ts";
 import { useLive } from "../data/queries.ts";
 import { path } from "../data/url.ts";
 import { followRun } from "../execution/follow-run.ts";
+import { NeedsPerson } from "../overview/NeedsPerson.tsx";
 import { t } from "../text/locale.ts";
 import { ActionButton } from "../ui/ActionButton.tsx";
 import { Badge } from "../ui/Badge.tsx";
@@ -121,6 +122,7 @@ export function RobotPage({ id, tab = "", item }: { id: string; tab?: string; it
             }
             actions={writable && <Actions robot={robot} />}
           >
+            <NeedsPerson key={id} robot={id} />
             <Facts robot={robot} standing={standing} />
             <Tabs
               label={t("Robot")}

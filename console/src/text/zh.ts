@@ -245,6 +245,8 @@ export const zh = {
   "The default": "默认",
   "The latest {count} are shown.": "仅显示最近 {count} 条。",
   "The same channel": "原渠道",
+  "There are older deliveries than these. Use a filter to find them.":
+    "还有更早的投递记录，请使用筛选条件查找。",
   "There are more than are shown.": "还有更多未显示。",
   "The server cannot be reached.": "无法连接服务器。",
   "The user cannot be reached": "无法联系到该用户",

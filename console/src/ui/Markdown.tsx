@@ -1,5 +1,6 @@
-import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
 import { createElement, Fragment, type ReactNode, useMemo } from "react";
+import { lexMarkdown } from "../../../src/delivery/text/lexer.ts";
 
 const DEEPEST = 30;
 const ENTITIES: Record<string, string> = {
@@ -85,7 +86,7 @@ function render(token: MarkedToken, depth: number): ReactNode {
 
 function parse(text: string): ReactNode[] {
   try {
-    return lexer(text).map((token) => render(token as MarkedToken, 0));
+    return lexMarkdown(text).map((token) => render(token as MarkedToken, 0));
   } catch {
     // Nested too deeply for the parser.
     return [text];

@@ -42,13 +42,13 @@ export const whyCommand = (program: Command) =>
           const paused_subscriptions = await pausedSubscriptions(connection, robot);
           return printJson({ ...why, concerns: concerns.data, paused_subscriptions });
         }
-        const { tz, chains, more, next_run, no_next_run } = why;
+        const { tz, chains, has_more, next_run, no_next_run } = why;
         print(
           chains.length > 0
             ? `${robot} in the last ${since}, in ${tz} time:`
             : `Nothing was due or asked of ${robot} in the last ${since}.`,
         );
-        if (more)
+        if (has_more)
           print(
             `There are more. These are the latest ${chains.length}; the console's Receipts and History have them all.`,
           );

@@ -17,7 +17,8 @@ const questions: Check = (scope) => sql`
 
 const stoppedRuns: Check = (scope) => sql`
   select case e.status when 'paused' then 'paused' else 'confirmation' end as kind, ${OF_RUN},
-    e.id as item, e.name as text, coalesce(e.paused_at, e.created_at) as since, e.paused_at::text as occurrence
+    e.id as item, e.name as text, coalesce(e.paused_at, e.created_at) as since, e.paused_at::text as occurrence,
+    (select 'restored' from restored_runs where execution_id = e.id) as cause
   from executions e
   where e.ended_at is null and e.status in ('confirming', 'paused') and ${within(scope, "e")}`;
 

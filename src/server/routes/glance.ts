@@ -13,7 +13,7 @@ import { memoriesOf } from "../../robots/memory.ts";
 import { seenBy } from "../../robots/personal.ts";
 import { comingSlots } from "../../robots/slots.ts";
 import { readStandings } from "../../robots/standings.ts";
-import { getRobot } from "../../robots/store.ts";
+import { getRobot, getRobotEvenIfRetired } from "../../robots/store.ts";
 import { ChatMessage } from "../../tasks/schema.ts";
 import { readTaskTree } from "../../tasks/tree.ts";
 import { askedLocale, body, json, LocaleQuery, problems, router } from "../routing.ts";
@@ -144,7 +144,7 @@ export const glanceRoutes = (core: Engine) =>
       c.json({ data: await readStandings(core, c.var.actor, c.req.valid("query").robots) }, 200),
     )
     .openapi(memories, async (c) => {
-      const robot = await getRobot(core, c.var.actor, c.req.valid("param").id);
+      const robot = await getRobotEvenIfRetired(core, c.var.actor, c.req.valid("param").id);
       const page = await readPage(memoriesOf(core, robot).where(seenBy(c.var.actor)), c.req.valid("query"));
       const data = page.data.map((memory) => ({ ...memory, created_at: memory.created_at.toISOString() }));
       return c.json({ ...page, data }, 200);

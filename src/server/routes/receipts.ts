@@ -9,7 +9,7 @@ import { readChains, whyNoNextRun } from "../../robots/chains.ts";
 import { overviewOf } from "../../robots/overview.ts";
 import { seenBy } from "../../robots/personal.ts";
 import { receiptsOf } from "../../robots/receipts.ts";
-import { getRobot } from "../../robots/store.ts";
+import { getRobotEvenIfRetired } from "../../robots/store.ts";
 import { askedLocale, json, problems, router } from "../routing.ts";
 import { chainView, ReceiptView, receiptView, WhyView } from "../views/receipt.ts";
 import { timeOrAbsent } from "../views/time.ts";
@@ -39,7 +39,7 @@ const why = createRoute({
 export const receiptRoutes = (core: Core) =>
   router()
     .openapi(receipts, async (c) => {
-      const robot = await getRobot(core, c.var.actor, c.req.valid("param").id);
+      const robot = await getRobotEvenIfRetired(core, c.var.actor, c.req.valid("param").id);
       const page = await readPage(
         receiptsOf(core, robot.id).where(seenBy(c.var.actor)),
         c.req.valid("query"),
@@ -47,8 +47,11 @@ export const receiptRoutes = (core: Core) =>
       return c.json(mapPage(page, receiptView), 200);
     })
     .openapi(why, async (c) => {
-      const robot = await overviewOf(core, await getRobot(core, c.var.actor, c.req.valid("param").id));
-      const { chains, more } = await readChains(
+      const robot = await overviewOf(
+        core,
+        await getRobotEvenIfRetired(core, c.var.actor, c.req.valid("param").id),
+      );
+      const { chains, has_more } = await readChains(
         core,
         c.var.actor,
         robot,
@@ -60,7 +63,7 @@ export const receiptRoutes = (core: Core) =>
         next_run: timeOrAbsent(robot.next_run),
         no_next_run: robot.next_run ? undefined : whyNoNextRun(robot),
         chains: chains.map((chain) => chainView(chain, askedLocale(c))),
-        more,
+        has_more,
       };
       return c.json(view, 200);
     });

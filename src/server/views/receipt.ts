@@ -42,6 +42,8 @@ export const WhyView = z.object({
   next_run: Time.optional(),
   no_next_run: z.string().optional().describe("Why it has no next slot."),
   chains: z.array(ChainView).describe(`The latest ${MAX_CHAINS} at most, oldest first.`),
-  more: z.boolean().describe("Older ones were left out. The robot's receipts and executions have them all."),
+  has_more: z
+    .boolean()
+    .describe("Older ones were left out. The robot's receipts and executions have them all."),
 });
 export type WhyView = z.infer<typeof WhyView>;
