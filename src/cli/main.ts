@@ -18,6 +18,7 @@ import { mcpCommand } from "./commands/mcp.ts";
 import { replyCommand } from "./commands/reply.ts";
 import { resendCommand } from "./commands/resend.ts";
 import { restoreCommand } from "./commands/restore.ts";
+import { cancelCommand, resumeCommand } from "./commands/resume.ts";
 import { runCommand } from "./commands/run.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { statusCommand } from "./commands/status.ts";
@@ -43,6 +44,8 @@ for (const add of [
   replyCommand,
   approveCommand,
   denyCommand,
+  resumeCommand,
+  cancelCommand,
   tokenCommand,
   whyCommand,
   statusCommand,
