@@ -15,6 +15,14 @@ export interface LeaseColumns {
   wake_at: Date | null;
 }
 
+/** What the job that holds a row has set aside, from a budget, for its calls in flight. */
+export interface ReservationColumns {
+  reserved_by: string | null;
+  reserved_steps: Generated<number>;
+  reserved_tokens: Generated<number>;
+  reserved_usd: Generated<number>;
+}
+
 export type LeasedTable = {
   [Name in keyof Tables]: Tables[Name] extends LeaseColumns ? Name : never;
 }[keyof Tables];

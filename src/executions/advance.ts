@@ -11,6 +11,7 @@ import { mayRun } from "./control.ts";
 import { type Ending, endExecution } from "./ending.ts";
 import { AttemptFailure, handBack, RunFailure, Waiting, type WaitingFor } from "./interruptions.ts";
 import { poseQuestion } from "./questions.ts";
+import { chargeLostCall } from "./reservations.ts";
 import { type Engine, overseen, type Run, type Turn, type Write } from "./run.ts";
 import { transactWithSiblings, writeFenced } from "./saving.ts";
 import type { Execution } from "./store.ts";
@@ -58,7 +59,10 @@ export async function takeTurn<T>(
     parent: halted,
   };
   return withDeadline(engine.clock, limit, ({ signal }) =>
-    overseen({ ...engine, ...turn, log, catalog, signal, draining, givenUp: new Map() }, work),
+    overseen({ ...engine, ...turn, log, catalog, signal, draining, givenUp: new Map() }, async (run) => {
+      await chargeLostCall(run);
+      return work(run);
+    }),
   );
 }
 

@@ -8,7 +8,7 @@ import { toMessages } from "./conversation.ts";
 import { type Entry, type EntryOf, ofKind, sinceLastReply } from "./entries.ts";
 import { AttemptFailure, Waiting } from "./interruptions.ts";
 import { concessionsTo, remedyFor } from "./remedies.ts";
-import { admitCalls } from "./reservations.ts";
+import { admitCalls, chargeUnrecorded } from "./reservations.ts";
 import type { Run } from "./run.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -57,19 +57,6 @@ function faultIn(reply: Reply, model: NamedModel): ModelFault | undefined {
   return new ModelFault(model, "empty", reply.finish === "length" ? "it reached max_tokens first" : "");
 }
 
-/** A call that a cancel or a time limit ended has no entry, and may have no lease, but it is billed. */
-async function chargeAbandoned({ db, execution }: Run, usage: Usage): Promise<void> {
-  await db
-    .updateTable("executions")
-    .set((eb) => ({
-      input_tokens: eb("input_tokens", "+", usage.input_tokens),
-      output_tokens: eb("output_tokens", "+", usage.output_tokens),
-      usd: eb("usd", "+", usage.usd),
-    }))
-    .where("id", "=", execution.id)
-    .execute();
-}
-
 /** Makes one model call and records its reply or its fault. Throws once no model is left to ask. */
 export async function takeModelStep(run: Run, transcript: Transcript, question: Question): Promise<void> {
   const { entries } = transcript;
@@ -111,7 +98,8 @@ export async function takeModelStep(run: Run, transcript: Transcript, question: 
     fault = faultIn(reply, model);
   } catch (error) {
     if (!(error instanceof ModelFault)) {
-      if (cutOff) await chargeAbandoned(run, cutOff);
+      // A cancel or a time limit has ended the call, which is billed all the same.
+      if (cutOff) await chargeUnrecorded(run, cutOff);
       throw error;
     }
     fault = error;

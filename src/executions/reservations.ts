@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
+import type { Usage } from "../agents/models/reply.ts";
 import { later } from "../base/clock.ts";
 import { sendAhead, type Tx, transact } from "../base/core.ts";
+import type { Lease } from "../base/leases.ts";
 import { hold } from "../base/leases.ts";
 import { type Cost, monthOf, requireBudget, spentLimit } from "./budget.ts";
 import { RunFailure, Waiting } from "./interruptions.ts";
@@ -28,6 +30,8 @@ interface MonthlyLimit {
 const PAUSES_MS = [20, 50, 100, 200, 400, 800];
 const RETURN_AFTER_MS = 2000;
 
+const holderOf = ({ jobId, attempt }: Lease) => `${jobId}:${attempt}`;
+
 function monthlyLimitOf({ robot_id, host_of, settings }: Execution): MonthlyLimit | undefined {
   const robotId = robot_id ?? host_of;
   return robotId !== null && settings.cost_limit ? { robotId, usd: settings.cost_limit } : undefined;
@@ -35,7 +39,7 @@ function monthlyLimitOf({ robot_id, host_of, settings }: Execution): MonthlyLimi
 
 /**
  * A reservation is kept on the row that its worker holds, and lasts until the calls' results are
- * recorded. It names the job and attempt, so it is void once they lose the row, as in a takeover.
+ * recorded. One for tool calls is void after a takeover; one for a model call holds until it is charged.
  * This is one statement, because a call's charge and its release commit together and must be seen so.
  */
 async function readStanding(tx: Tx, { execution, lease }: Run, monthly: MonthlyLimit | undefined) {
@@ -45,7 +49,7 @@ async function readStanding(tx: Tx, { execution, lease }: Run, monthly: MonthlyL
         and created_at >= ${monthOf(created_at)} and created_at < ${monthOf(created_at, 1)}`
     : sql`id = ${id}`;
   const reserved = sql`reserved_steps, reserved_tokens, reserved_usd`;
-  const isLive = sql`reserved_steps > 0 and reserved_by = job_id || ':' || attempt and job_id != ${lease.jobId}`;
+  const isLive = sql`reserved_steps > 0 and (reserved_tokens > 0 or reserved_by = job_id || ':' || attempt) and job_id != ${lease.jobId}`;
   const { rows } = await sql<Standing>`
     with runs as (
       select id, usd, ended_at, job_id, attempt, reserved_by, ${reserved} from executions where ${sharing}
@@ -89,7 +93,7 @@ async function tryToReserve(tx: Tx, run: Run, cost: Cost, monthly: MonthlyLimit 
   if (spentLimit(promised, cost.steps)) return false;
   if (monthly && standing.month_usd + standing.month_reserved_usd >= monthly.usd) return false;
   await hold(tx, lease, {
-    reserved_by: `${lease.jobId}:${lease.attempt}`,
+    reserved_by: holderOf(lease),
     reserved_steps: cost.steps,
     reserved_tokens: cost.tokens,
     reserved_usd: cost.usd,
@@ -118,4 +122,36 @@ export async function admitCalls(
     beforeStep(run, steps);
   }
   throw new Waiting({ until: later(run.clock.now(), RETURN_AFTER_MS) });
+}
+
+/** Charges a model call that has no entry, and frees what was reserved for it. It needs no lease. */
+export async function chargeUnrecorded(run: Run, usage: Usage, holder = holderOf(run.lease)): Promise<void> {
+  const { execution, lease } = run;
+  const totals = await transact(run, async ({ db }) => {
+    const charged = await db
+      .updateTable("executions")
+      .set((eb) => ({
+        input_tokens: eb("input_tokens", "+", usage.input_tokens),
+        output_tokens: eb("output_tokens", "+", usage.output_tokens),
+        usd: eb("usd", "+", usage.usd),
+      }))
+      .where("id", "=", execution.id)
+      .returning(["input_tokens", "output_tokens", "usd"])
+      .executeTakeFirst();
+    await sql`update ${sql.table(lease.table)} set reserved_steps = 0
+      where id = ${lease.row} and reserved_by = ${holder}`.execute(db);
+    return charged;
+  });
+  run.execution = { ...run.execution, ...totals };
+}
+
+/** The row's last worker may have died in a model call. Nobody knows its cost, so all that it reserved is charged. */
+export async function chargeLostCall(run: Run): Promise<void> {
+  const { reserved_by, reserved_steps, reserved_tokens, reserved_usd } = run.delegated?.task ?? run.execution;
+  if (reserved_by && reserved_steps > 0 && reserved_tokens > 0)
+    await chargeUnrecorded(
+      run,
+      { input_tokens: reserved_tokens, output_tokens: 0, usd: reserved_usd },
+      reserved_by,
+    );
 }

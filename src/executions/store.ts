@@ -3,7 +3,7 @@ import { v7 as uuidv7 } from "uuid";
 import type { AgentSpec } from "../agents/schema.ts";
 import type { Tx } from "../base/core.ts";
 import { type Json, type JsonText, json } from "../base/database.ts";
-import type { LeaseColumns } from "../base/leases.ts";
+import type { LeaseColumns, ReservationColumns } from "../base/leases.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
 import { deterministicId } from "../events/envelope.ts";
 import type { Provenance } from "../tasks/store.ts";
@@ -43,7 +43,7 @@ export interface Progress {
   description: string;
 }
 
-interface ExecutionTable extends LeaseColumns {
+interface ExecutionTable extends LeaseColumns, ReservationColumns {
   id: string;
   workspace_id: string;
   kind: "chat" | "feedback" | "robot" | "topology";

@@ -1,7 +1,7 @@
 import type { ColumnType, Generated, Selectable } from "kysely";
 import { type Core, sendAhead, type Tx } from "../base/core.ts";
 import { type Json, type JsonText, json } from "../base/database.ts";
-import type { LeaseColumns } from "../base/leases.ts";
+import type { LeaseColumns, ReservationColumns } from "../base/leases.ts";
 import { appendEvent, type ChangeOf, type NewEvent } from "../events/append.ts";
 import type { Priority } from "../teams/schema.ts";
 import type { Gap } from "./schema.ts";
@@ -24,7 +24,7 @@ export interface Chart {
   teams: { id: number; name: string; leader: number; needs: number[]; briefing: string }[];
 }
 
-interface TaskTable extends LeaseColumns {
+interface TaskTable extends LeaseColumns, ReservationColumns {
   id: Generated<number>;
   workspace_id: string;
   execution_id: string | null;

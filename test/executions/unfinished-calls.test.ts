@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import { serveBinary } from "../support/binary.ts";
+import { expireHeartbeats } from "../support/database.ts";
 import { testMcpServer } from "../support/mcp.ts";
 import { callsTool, failsWith, says } from "../support/model.ts";
-import { simpleRobot } from "../support/project.ts";
+import { createProject, simpleRobot } from "../support/project.ts";
 import { startWatchbill } from "../support/ship.ts";
 import { never, until } from "../support/until.ts";
 
@@ -110,4 +112,23 @@ test("a call that a cancel ends is charged, and one that the provider refused is
   await until(() => ship.model.calls.length === 2);
   await ship.ok("POST", `/v1/robots/bot/executions/${id}/cancel`, {});
   await expect.poll(async () => (await ship.execution(id)).usage.usd, { timeout: 10_000 }).toBeGreaterThan(0);
+});
+
+test("a call that is lost with its server is charged what was reserved for it", async () => {
+  const project = await createProject({
+    config: { robots: { bot: simpleRobot({ cost_limit: 1 }) } },
+    modelSettings: { max_tokens: 1000, price: { input: 0, output: 1000 } },
+    script: [never, says("Too late.")],
+  });
+  const first = await serveBinary(project);
+  const id = await first.trigger("bot");
+  await until(() => project.model.calls.length === 1);
+  await first.signal("SIGKILL");
+  await expireHeartbeats(project.databaseUrl);
+  const run = await (await serveBinary(project)).ended(id);
+  expect(run).toMatchObject({
+    error: expect.stringContaining("cost_limit of 1 USD is spent"),
+    usage: { usd: 1 },
+  });
+  expect(project.model.calls).toHaveLength(1);
 });
