@@ -10,7 +10,7 @@ import type { PauseReason } from "./schema.ts";
 import { liveSubscriptions, reportSubscription } from "./subscriptions.ts";
 import type { Delivery, Subscription } from "./tables.ts";
 
-const PAUSED = "subscription.paused";
+export const PAUSED = "subscription.paused";
 
 /** It is queued on the paused subscription itself, and is the one delivery there that is not held. */
 export const isPauseNotice = ({ content }: Delivery) => content.cause === PAUSED;

@@ -4,6 +4,7 @@ import { later } from "../base/clock.ts";
 import type { Core } from "../base/core.ts";
 import { Duration, toMs } from "../base/duration.ts";
 import { type Repeating, repeat } from "../base/repeat.ts";
+import { PAUSED } from "../delivery/pauses.ts";
 import { fillQueues } from "../events/queues.ts";
 
 /** How long the past is kept. Work that is unfinished, unsent or unread by a queue is never pruned. */
@@ -21,7 +22,8 @@ export type Retention = z.infer<typeof Retention>;
 
 const BATCH = 500;
 const EVENT_BATCH = 5000;
-const UNSENT = sql`('pending', 'held', 'failed')`;
+/** The notice of a pause says nothing that its subscription does not. */
+const IS_UNSENT = sql`(status in ('pending', 'held') or status = 'failed' and content->>'cause' is distinct from ${PAUSED})`;
 const EVERY_MS = toMs("1h");
 
 /** Ids rise with time, so the first event that stays bounds the search. The newest stays too, as it marks the log's end. */
@@ -58,7 +60,7 @@ const oldRuns = (before: Date) => sql`
   delete from executions where id in (
     select id from executions
     where ended_at < ${before}
-      and not exists (select from deliveries where execution_id = executions.id and status in ${UNSENT})
+      and not exists (select from deliveries where execution_id = executions.id and ${IS_UNSENT})
     limit ${BATCH})
   returning 1`;
 
@@ -83,7 +85,7 @@ export async function prune(
     events: oldEvents(oldSeq, bridged),
     runs: oldRuns(before(runs)),
     receipts: oldRows("receipts", sql`due_at < ${before(runs)}`),
-    deliveries: oldRows("deliveries", sql`created_at < ${before(runs)} and status not in ${UNSENT}`),
+    deliveries: oldRows("deliveries", sql`created_at < ${before(runs)} and not ${IS_UNSENT}`),
     // A failed task still blocks the open ones that depend on it.
     tasks: oldRows(
       "tasks",

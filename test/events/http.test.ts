@@ -48,6 +48,7 @@ test("an event is filled out to eight keys, stored once, and listed by pattern",
         agent_context: null,
       },
     ],
+    has_more: true,
     next: first.body.seq,
   });
   for (const query of [`type=demo.%23&after=${page.next}`, "type=demo.*", "latest=true&limit=1"]) {
@@ -171,6 +172,7 @@ test("a chain lists causes first, names absent parents, survives a cycle, and ca
     children: [left, last],
     ancestors: [absent],
     descendants: [left, right, last],
+    has_more: false,
   };
   expect({ ...(await chain(root)), children: (await chain(root)).children.sort() }).toEqual({
     ...expected,

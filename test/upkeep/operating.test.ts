@@ -112,7 +112,7 @@ test("doctor checks the database, each model and each tool, and shows no secret"
   expect(subjects("ok")).toEqual(
     expect.arrayContaining(["database", "model default", "MCP server ops", "tool open", "process here"]),
   );
-  expect(subjects("warning")).toEqual(expect.arrayContaining(["database", "secrets"]));
+  expect(subjects("warning")).toEqual(["database"]);
   expect(api.requests.map(({ url }) => url).sort()).toEqual(["/", "/locked"]);
   expect(JSON.stringify(findings)).not.toContain("CANARY");
 });

@@ -42,7 +42,8 @@ export async function callTelegram(
   body: Record<string, unknown> = {},
 ): Promise<unknown> {
   // The token is in the path, which a proxy's error page may echo with its colon escaped in any way.
-  rememberSecret(channel.bot_token.replace(/^\d+:/, ""));
+  const key = channel.bot_token.replace(/^\d+:/, "");
+  rememberSecret(key);
   const reply = await callApi(channel.base_url, `/bot${channel.bot_token}/${method}`, { body, signal });
   if (reply.body.ok === true) return reply.body.result;
   const {
@@ -53,7 +54,7 @@ export async function callTelegram(
   if (parameters?.migrate_to_chat_id) throw new ChatMoved(String(parameters.migrate_to_chat_id));
   throw new SendFailure(
     kindOfRefusal(error_code, description, String(body.chat_id)),
-    quote(`Telegram ${error_code} ${description}`),
+    quote(`Telegram ${error_code} ${description}`, [key]),
     parameters?.retry_after && parameters.retry_after * 1000,
   );
 }
