@@ -103,9 +103,11 @@ async function announceChanges(core: Core): Promise<undefined> {
   const concerns = await readConcerns(core);
   const toldKeys = new Set(told.map(({ key }) => key));
   const openKeys = new Set(concerns.map(({ key }) => key));
-  for (const concern of concerns)
-    if (isAnnounced(concern) && !concern.acknowledged && !toldKeys.has(concern.key))
-      await announce(core, concern);
+  // After a server's downtime, one failed send looks like hours of them until it has been tried again.
+  const news = concerns.filter(
+    ({ key, acknowledged, retrying }) => !toldKeys.has(key) && !acknowledged && !retrying,
+  );
+  for (const concern of news.filter(isAnnounced)) await announce(core, concern);
   for (const announcement of told)
     if (!openKeys.has(announcement.key)) await withdraw(core, announcement, concerns);
   await pruneAcknowledgements(core, concerns, seenAt);

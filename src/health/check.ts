@@ -35,6 +35,8 @@ export interface Symptom {
   at?: Date;
   /** It changes when the thing happens again, which ends an acknowledgement. */
   occurrence?: string | null;
+  /** It is being tried again at this moment, and may be about to clear. */
+  retrying?: boolean | null;
 }
 
 /** A query for one way in which results stop. It reads only what is stored, so all servers agree. */

@@ -23,6 +23,7 @@ export interface OwnedConcern extends Concern {
   robot_id: number | null;
   robot_creator: string | null;
   private_to: string | null;
+  retrying: boolean;
 }
 
 export interface HealthQuery extends Pick<Scope, "noServer"> {
@@ -102,6 +103,7 @@ export async function readConcerns(
       robot_id,
       robot_creator: robot?.created_by ?? null,
       private_to: symptom.private_to ?? null,
+      retrying: symptom.retrying ?? false,
     };
   });
 }

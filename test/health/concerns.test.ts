@@ -167,6 +167,17 @@ test("a destination that has been unreachable for five minutes is a concern and 
   ]);
 });
 
+test("a send that failed once before the server was down raises no notice when it then works", async () => {
+  const { ship: first, out } = await startDelivering();
+  out.status = 503;
+  await pass(first, HOUR);
+  out.status = 200;
+  const ship = await first.restart("2027-01-11T09:30:00Z");
+  await idle(ship);
+  await pass(ship, MINUTE);
+  expect([out.results, ship.receiver.notices()]).toEqual([["Done."], []]);
+});
+
 test("a result that its destination refuses is a concern until it is sent again", async () => {
   const { ship, out } = await startDelivering();
   out.status = 400;

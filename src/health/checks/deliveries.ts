@@ -26,7 +26,8 @@ const newest = (column: string) => sql`(array_agg(${sql.ref(column)} order by nu
 /** A notice that is given up raises no notice, so a notices target that refuses them all shows only here. */
 const failingDestinations: Check = (scope) => sql`
   select 'unreachable' as kind, ${DESTINATION}, ${newest("last_error")} as text,
-    min(coalesce(failing_since, created_at)) as since, min(number)::text as occurrence
+    min(coalesce(failing_since, created_at)) as since, min(number)::text as occurrence,
+    bool_or(retry_at <= ${scope.now}) as retrying
   from ${DELIVERIES}
   where in_use and ${within(scope, "d")}
     and case status when 'pending' then failing_since is not null else for_notices end
