@@ -43,10 +43,13 @@ function spanInCjk(pattern: RegExp, source: string, masked: string) {
 /** Reads Markdown as models write it, where the standard would lose their text or show its markers. */
 class ForgivingTokenizer extends Tokenizer {
   override table(source: string): Tokens.Table | undefined {
-    const [raw] = this.rules.block.table.exec(source) ?? [];
-    if (!raw) return undefined;
+    const [, header = "", delimiter] = /^(.*)\n(.*)/.exec(source) ?? [];
+    const columns = separatorsIn(delimiter ?? "").length + 1;
+    // Judged by its first two lines, so that text which only looks like tables is not read to its end each time.
+    if (!delimiter?.includes("-") || !super.table(`${fitRow(header, columns)}\n${delimiter}`))
+      return undefined;
+    const [raw = ""] = this.rules.block.table.exec(source) ?? [];
     const rows = raw.trimEnd().split("\n");
-    const columns = separatorsIn(rows[1] ?? "").length + 1;
     const table = super.table(rows.map((row) => fitRow(row, columns)).join("\n"));
     return table && { ...table, raw: raw.trimEnd() };
   }
