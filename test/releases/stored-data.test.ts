@@ -83,7 +83,9 @@ async function expectWorkGoesOn(ship) {
   await ship.settle();
   expect(ship.away.results()).toEqual(["All is well."]);
 
-  await ship.setTime((await ship.get("/v1/robots/yearly")).next_run);
+  // A slot that is still to come in real time too, since a restore passes over those before it.
+  const year = new Date(Math.max(Date.now(), Date.parse(ship.known.at))).getUTCFullYear() + 1;
+  await ship.setTime(`${year}-07-01T09:00:00Z`);
   await ship.settle();
   // The receiver takes only what is signed with the channel's secret.
   expect(ship.receiver.results()).toEqual([
