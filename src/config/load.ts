@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import { withUsualModel } from "../agents/models/choice.ts";
 import { checkAgent, checkDefinitions } from "../agents/references.ts";
 import { isSecretName, MASK, redact, rememberSecret } from "../base/redaction.ts";
-import { isCredential, isSecretField } from "../base/secret-fields.ts";
+import { isCredential } from "../base/secret-fields.ts";
 import { type Fault, isRecord, mapStrings, own, type Path } from "../base/tree.ts";
 import { faultsOf } from "../base/validation.ts";
 import {
@@ -150,5 +150,5 @@ export const maskedConfig = ({ file, written }: Config): ConfigFile =>
   mapStrings(file, (text, path) => {
     const template = valueAt(written, path);
     const shown = typeof template === "string" && referencesIn(template).length > 0 ? template : text;
-    return shown && isSecretField(ConfigFile, path) && !isBareReference(shown) ? MASK : redact(shown);
+    return shown && isCredential(ConfigFile, path) && !isBareReference(shown) ? MASK : redact(shown);
   });

@@ -73,7 +73,7 @@ test("commands find the running server: apply, run, preview, status, why and log
   expect((await watchbill(project, "apply")).stdout).toContain("Applied 1 change");
   expect((await watchbill(project, "run", "bot")).stdout).toBe("Sent.\n");
   expect((await watchbill(project, "status")).stdout).toMatch(
-    /bot +idle +\d{4}-02-29 09:00:00 +Asia\/Tokyo .* completed: Sent\./,
+    /bot +idle \(undelivered\) +\d{4}-02-29 09:00:00 +Asia\/Tokyo .* completed: Sent\./,
   );
   expect((await watchbill(project, "why", "bot")).stdout).toMatch(
     /human +ran\n.*completed\n.*result to hook: failed after 1 attempt .*: HTTP 400/,
