@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { watchbill } from "../support/binary.ts";
+import { serveBinary, watchbill } from "../support/binary.ts";
 import { publish } from "../support/events.ts";
 import { concernsOf, HOUR, idle, kindsOf, MINUTE, pass, startDestination } from "../support/health.ts";
 import { startHttp } from "../support/http.ts";
@@ -353,7 +353,17 @@ test("one subscriber's result does not hide another's failure", async () => {
   expect((await (await clientFor(ship, "eve", "elsewhere", "admin")).listConcerns()).data).toEqual([]);
 });
 
-test("slots and runs that no server attends to are a concern", async () => {
+test("a run that no worker takes is a concern", async () => {
+  const project = await createProject({ config: { robots: { bot: simpleRobot() } }, script: done });
+  const server = await serveBinary(project, "--role", "api");
+  await server.trigger("bot");
+  expect(await concernsOf(server)).toEqual([]);
+  // Jobs go by the database's clock, which a test cannot move.
+  await server.sql("update pgboss.job set start_after = start_after - interval '1 minute'");
+  expect(await concernsOf(server)).toMatchObject([{ kind: "stalled", member_id: "bot" }]);
+});
+
+test("a slot that no server fires is a concern", async () => {
   const { ship } = await startDelivering();
   // The time passes with no timer fired, as when only servers of the role `api` are up.
   ship.clock.now = () => new Date("2027-01-11T09:01:00Z");
