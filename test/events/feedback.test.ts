@@ -48,7 +48,7 @@ test("rules 1 and 3: an idle agent is started, and the chain holds its events an
   });
   expect(ship.model.calls[0]).toMatchObject({
     system: expect.stringContaining("You are the scout."),
-    prompt: 'Cover Q3 too\n\nContext: {"quarter":3}',
+    prompt: 'Cover Q3 too\n\n<context>\n{"quarter":3}\n</context>',
   });
   expect(await eventsOf(ship, "bloodbank.#")).toEqual([]);
 
