@@ -1,3 +1,5 @@
+import { stringifyJson } from "./json.ts";
+
 export type ProblemStatus = 400 | 401 | 403 | 404 | 409 | 413 | 429 | 503;
 
 export interface ProblemText {
@@ -32,7 +34,7 @@ export const unavailable = (text: ProblemText) => new Problem(503, text);
 /** The message of an error and of its causes: `fetch` keeps the useful half in `cause`. */
 export function describeError(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return describeError(error.errors[0]);
-  if (!(error instanceof Error)) return typeof error === "string" ? error : JSON.stringify(error);
+  if (!(error instanceof Error)) return typeof error === "string" ? error : stringifyJson(error);
   const cause = error.cause === undefined ? "" : describeError(error.cause);
   return error.message.includes(cause) ? error.message : `${error.message}: ${cause}`;
 }

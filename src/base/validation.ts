@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { invalid, type Problem } from "./errors.ts";
+import { stringifyJson } from "./json.ts";
 import { secret } from "./secret-fields.ts";
 import { shorten, suggest } from "./text.ts";
 import { type Fault, formatPath } from "./tree.ts";
@@ -25,7 +26,7 @@ z.config({
     if (issue.code === "invalid_value") {
       const choices = issue.values.map(String);
       if (issue.input === undefined) return `This is required. Choose from: ${choices.join(", ")}.`;
-      const given = shorten(JSON.stringify(issue.input), 200);
+      const given = shorten(stringifyJson(issue.input), 200);
       const word = typeof issue.input === "object" ? given : shorten(String(issue.input), 200);
       return `${given} is not valid here. ${suggest(word, choices)}`;
     }

@@ -1,3 +1,4 @@
+import { stringifyJson } from "../base/json.ts";
 import type { Service } from "../server/services.ts";
 import { startFeedbackRouter } from "../services/feedback-router.ts";
 
@@ -9,6 +10,6 @@ export const BUILT_IN_SERVICES: Service[] = [
       clock,
       ignores: ({ workspace_id }) => workspace_id === bridged,
       post: (path, body, { workspace_id = "", signal }) =>
-        fetchAs(workspace_id, path, { method: "POST", body: JSON.stringify(body), signal }),
+        fetchAs(workspace_id, path, { method: "POST", body: stringifyJson(body), signal }),
     }),
 ];

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type ChannelModel, type ConfirmChannel, type ConsumeMessage, connect, type Options } from "amqplib";
 import { backoffMs, later, sleepUntil, systemClock } from "../base/clock.ts";
 import { describeError } from "../base/errors.ts";
+import { stringifyJson } from "../base/json.ts";
 import { redact } from "../base/redaction.ts";
 import { shorten } from "../base/text.ts";
 import { checkBrokerUrl } from "./broker-url.ts";
@@ -117,7 +118,7 @@ export const sendEnvelope = (channel: ConfirmChannel, envelope: Envelope, queue?
     channel,
     queue ? "" : EXCHANGE,
     queue ?? envelope.event_type,
-    Buffer.from(JSON.stringify(envelope)),
+    Buffer.from(stringifyJson(envelope)),
     { messageId: envelope.event_id },
   );
 

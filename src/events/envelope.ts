@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import { v5 as uuidv5, v7 as uuidv7 } from "uuid";
 import { z } from "zod";
+import { parseJson } from "../base/json.ts";
 import { nestsDeeperThan } from "../base/tree.ts";
 import { describeFaults, faultsOf } from "../base/validation.ts";
 
@@ -84,7 +85,7 @@ export function decodeEnvelope(body: Uint8Array | string): Envelope {
   let json: string;
   try {
     json = typeof body === "string" ? body : new TextDecoder("utf-8", { fatal: true }).decode(body);
-    value = JSON.parse(json);
+    value = parseJson(json);
   } catch {
     throw new Poison("The event is not JSON in UTF-8.");
   }

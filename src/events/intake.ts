@@ -1,5 +1,6 @@
 import { batched } from "../base/batching.ts";
 import { forbidden, invalid } from "../base/errors.ts";
+import { stringifyJson } from "../base/json.ts";
 import type { Publication } from "./append.ts";
 import { markBridgeStart } from "./bridge-cursor.ts";
 import type { Backbone } from "./commands.ts";
@@ -15,7 +16,7 @@ interface Publisher {
 
 function decode(body: unknown): Envelope {
   try {
-    return decodeEnvelope(JSON.stringify(body));
+    return decodeEnvelope(stringifyJson(body));
   } catch (error) {
     throw error instanceof Poison ? invalid({ code: "invalid_event", message: error.message }) : error;
   }

@@ -2,6 +2,7 @@ import { type Generated, sql } from "kysely";
 import { later, sleepUntil, systemClock } from "../base/clock.ts";
 import { json } from "../base/database.ts";
 import { conflict } from "../base/errors.ts";
+import { stringifyJson } from "../base/json.ts";
 import { typeMatcher, typeMatches } from "./pattern.ts";
 import {
   HOLD_SECONDS,
@@ -98,7 +99,7 @@ async function claimItems({ db }: LogAccess, id: number, limit: number): Promise
     select held.id, envelope, workspace_id, publisher from held join events using (seq) order by held.id`.execute(
     db,
   );
-  return rows.map(({ envelope, ...item }) => ({ ...item, body: JSON.stringify(envelope) }));
+  return rows.map(({ envelope, ...item }) => ({ ...item, body: stringifyJson(envelope) }));
 }
 
 async function settle(

@@ -1,5 +1,6 @@
 import { type Expression, sql } from "kysely";
 import type { Core } from "../base/core.ts";
+import { stringifyJson } from "../base/json.ts";
 import type { Envelope } from "./envelope.ts";
 import { typeMatches } from "./pattern.ts";
 
@@ -59,7 +60,7 @@ async function readStretch(
     .limit(limit);
   if (workspaceId) query = query.where("workspace_id", "=", workspaceId);
   if (types) query = query.where(typeMatches(types, sql.ref("event_type")));
-  if (payload) query = query.where(sql<boolean>`envelope->'payload' @> ${JSON.stringify(payload)}`);
+  if (payload) query = query.where(sql<boolean>`envelope->'payload' @> ${stringifyJson(payload)}`);
   if (only) query = query.where(only);
   const events: LoggedEvent[] = await query.execute();
   return { events, end };

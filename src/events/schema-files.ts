@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { decodeText } from "../base/encoding.ts";
 import { describeError } from "../base/errors.ts";
+import { withoutBigInts } from "../base/json.ts";
 import type { Registry, TypeDefinition } from "./registry.ts";
 
 async function compile(schema: { $schema?: unknown }) {
@@ -11,7 +12,9 @@ async function compile(schema: { $schema?: unknown }) {
   const ajv = new Ajv({ strict: false, validateFormats: false });
   const validate = ajv.compile({ ...schema, $schema: undefined });
   return (payload: unknown) =>
-    validate(payload) ? undefined : `${ajv.errorsText(validate.errors, { dataVar: "payload" })}.`;
+    validate(withoutBigInts(payload, Number))
+      ? undefined
+      : `${ajv.errorsText(validate.errors, { dataVar: "payload" })}.`;
 }
 
 async function readDefinition(folder: string, name: string): Promise<TypeDefinition> {

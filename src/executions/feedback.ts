@@ -5,6 +5,7 @@ import { liveAgents, readAgentSpecs } from "../agents/store.ts";
 import { type Core, type Tx, transact } from "../base/core.ts";
 import type { Tables } from "../base/database.ts";
 import { notFound } from "../base/errors.ts";
+import { stringifyJson } from "../base/json.ts";
 import { wake } from "../base/leases.ts";
 import { paragraphs, section } from "../base/prose.ts";
 import { oneLine, shorten, suggest } from "../base/text.ts";
@@ -68,7 +69,7 @@ export const runsOf = ({ db }: Core, { workspace_id, agent }: Request) =>
     .where("executions.subscription_id", "is", null)
     .where("tasks.status", "=", "in_progress")
     .where(sql<boolean>`(
-      tasks.spec @> ${JSON.stringify({ executor_type: "assistant", executor_id: agent })}
+      tasks.spec @> ${stringifyJson({ executor_type: "assistant", executor_id: agent })}
       or tasks.duty is not null and tasks.owner_id in (
         select agent_bound.id from agent_bound join agents on agents.id = agent_id
         where agents.workspace_id = ${workspace_id} and name = ${agent} and deleted_at is null))`)
@@ -102,7 +103,7 @@ async function startAgent(tx: Tx, request: Request): Promise<void> {
 const bodyOf = ({ message, context, tags }: FeedbackAsk) =>
   paragraphs(
     message,
-    section("context", context ? JSON.stringify(context) : undefined),
+    section("context", context ? stringifyJson(context) : undefined),
     tags.length > 0 && `Tags: ${tags.join(", ")}`,
   );
 

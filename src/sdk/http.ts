@@ -1,3 +1,4 @@
+import { stringifyJson } from "../base/json.ts";
 import type { CallOptions, ClientOptions } from "./types.ts";
 
 /** A refusal by the server, or with `status` 0 a failure to reach it. */
@@ -54,7 +55,7 @@ export async function send(
     ...(lastEventId !== undefined && { "last-event-id": String(lastEventId) }),
     ...call.headers,
   };
-  const init = { method, headers, signal, body: JSON.stringify(body) };
+  const init = { method, headers, signal, body: stringifyJson(body) };
   const response = await request(url.replace(/\/+$/, "") + path + searchOf(query), init).catch(
     (cause: unknown) => {
       signal?.throwIfAborted();

@@ -1,8 +1,10 @@
+import { parseJson } from "../base/json.ts";
 import { type CuiMessage, type Interact, type InteractReply, type Operations, ROUTES } from "./generated.ts";
 import { type Call, notWatchbill, send, WatchbillError } from "./http.ts";
 import { brokeOff, openStream } from "./stream.ts";
 import type { AnyEvent, CallOptions, ClientOptions, Route } from "./types.ts";
 
+export { parseJson, stringifyJson } from "../base/json.ts";
 export type * from "./generated.ts";
 export { listAll } from "./pages.ts";
 export type { AnyEvent, CallOptions, ClientOptions, Stream } from "./types.ts";
@@ -29,7 +31,11 @@ function callOf({ method, path, takes }: Route, given: unknown[]): Call {
 
 async function request(client: ClientOptions, route: Route, given: unknown[]): Promise<unknown> {
   const response = await send(client, callOf(route, given));
-  if (route.reply === "json") return response.json().catch(() => Promise.reject(notWatchbill(response)));
+  if (route.reply === "json")
+    return response
+      .text()
+      .then(parseJson)
+      .catch(() => Promise.reject(notWatchbill(response)));
   return route.reply === "file" ? response.blob() : undefined;
 }
 

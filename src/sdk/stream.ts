@@ -1,4 +1,5 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
+import { parseJson } from "../base/json.ts";
 import { type Call, send, WatchbillError } from "./http.ts";
 import type { AnyEvent, ClientOptions, Stream } from "./types.ts";
 
@@ -86,7 +87,7 @@ export function openStream(
           resumable ? LONGEST_SILENCE_MS : undefined,
         )) {
           call.lastEventId = id ?? call.lastEventId;
-          const next = { id, event, data: JSON.parse(data) as unknown };
+          const next = { id, event, data: parseJson(data) };
           yield next;
           if (isLast(next)) return;
         }

@@ -1,5 +1,7 @@
 import type { MiddlewareHandler } from "hono";
+import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { invalid, tooLarge } from "../base/errors.ts";
+import { parseJson, stringifyJson } from "../base/json.ts";
 import { nestsDeeperThan } from "../base/tree.ts";
 import type { Env } from "./routing.ts";
 
@@ -30,15 +32,21 @@ export async function readBytes(request: Request): Promise<Uint8Array> {
 
 function parseBody(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJson(text);
   } catch {
     // The parser's message quotes the body, which may hold a secret.
     throw invalid({ code: "invalid_json", message: "The body is not valid JSON." });
   }
 }
 
-/** Reads every body as JSON within the limits, whatever its type says: `curl -d` calls it a form. */
+/**
+ * Reads every body as JSON within the limits, whatever its type says: `curl -d` calls it a form.
+ * Both it and the reply go through our codec, since Hono's would round large integers.
+ */
 export const jsonBodies: MiddlewareHandler<Env> = async (c, next) => {
+  const reply = (value: unknown, status?: ContentfulStatusCode) =>
+    c.body(stringifyJson(value), status, { "content-type": "application/json" });
+  Object.defineProperty(c, "json", { value: reply, configurable: true });
   if (["GET", "HEAD", "DELETE"].includes(c.req.method)) return next();
   c.set("rawBody", await readBytes(c.req.raw));
   const value = parseBody(new TextDecoder().decode(c.var.rawBody).trim() || "{}");

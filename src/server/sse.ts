@@ -4,6 +4,7 @@ import { ACCESS_CHANGED } from "../access/tokens.ts";
 import type { Core } from "../base/core.ts";
 import { DatabaseUnavailable } from "../base/database.ts";
 import { Problem } from "../base/errors.ts";
+import { stringifyJson } from "../base/json.ts";
 
 interface Frame {
   id?: number | string;
@@ -28,7 +29,7 @@ const open = new WeakMap<Core["signals"], string[]>();
 const encoder = new TextEncoder();
 
 const encode = ({ id, event, data }: Frame) =>
-  `${id === undefined ? "" : `id: ${id}\n`}${event ? `event: ${event}\n` : ""}data: ${JSON.stringify(data)}\n\n`;
+  `${id === undefined ? "" : `id: ${id}\n`}${event ? `event: ${event}\n` : ""}data: ${stringifyJson(data)}\n\n`;
 
 /** `events` is a union of `{event, data}` objects, from which the SDK gets its types. */
 export const eventStream = (

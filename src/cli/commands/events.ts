@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
+import { stringifyJson } from "../../base/json.ts";
 import { oneLine, shorten } from "../../base/text.ts";
 import type { Event, EventChain } from "../../sdk/index.ts";
 import { type Connection, withConnection } from "../connect.ts";
@@ -17,7 +18,7 @@ interface Flags {
 const POLL_MS = 300;
 
 const describe = ({ seq, timestamp, event_type, event_id, payload }: Event) =>
-  `${seq}  ${timestamp}  ${event_type}  ${event_id}  ${shorten(JSON.stringify(payload), 160)}`;
+  `${seq}  ${timestamp}  ${event_type}  ${event_id}  ${shorten(stringifyJson(payload), 160)}`;
 
 async function tail(
   { api, standalone }: Connection,
@@ -25,7 +26,7 @@ async function tail(
 ): Promise<void> {
   const read = async (query: Parameters<typeof api.listEvents>[0]) => {
     const page = await api.listEvents({ ...query, type });
-    for (const event of page.data) print(json ? JSON.stringify(event) : describe(event));
+    for (const event of page.data) print(json ? stringifyJson(event) : describe(event));
     return page;
   };
   let page = await read(

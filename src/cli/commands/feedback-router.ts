@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { systemClock, withDeadline } from "../../base/clock.ts";
 import { invalid } from "../../base/errors.ts";
+import { stringifyJson } from "../../base/json.ts";
 import { givenToken } from "../../server/settings.ts";
 import { watchInterruption } from "../interruption.ts";
 import { tell } from "../output.ts";
@@ -43,7 +44,7 @@ export const feedbackRouterCommand = (program: Command) =>
               fetch(WATCHBILL_URL.replace(/\/+$/, "") + path, {
                 method: "POST",
                 headers,
-                body: JSON.stringify(body),
+                body: stringifyJson(body),
                 signal,
               }),
           ),

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import type { Command } from "commander";
 import { decodeText } from "../../base/encoding.ts";
 import { describeError, invalid } from "../../base/errors.ts";
+import { parseJson } from "../../base/json.ts";
 import type { Client, Trigger } from "../../sdk/index.ts";
 import { type Connection, withConnection } from "../connect.ts";
 import { tell } from "../output.ts";
@@ -17,7 +18,7 @@ interface Flags {
 
 function readEvent(path: string): unknown {
   try {
-    return JSON.parse(decodeText(readFileSync(path === "-" ? 0 : path)));
+    return parseJson(decodeText(readFileSync(path === "-" ? 0 : path)));
   } catch (error) {
     throw invalid({
       code: "bad_event",

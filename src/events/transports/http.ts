@@ -1,3 +1,4 @@
+import { parseJson, stringifyJson } from "../../base/json.ts";
 import type { QueueItem, QueueStore } from "../queue-protocol.ts";
 import type { Transport, Warn } from "../transport.ts";
 import { subscribeToLog } from "./log.ts";
@@ -16,10 +17,10 @@ export function httpTransport(url: string, token: string, warn: Warn): Transport
       const response = await fetch(url.replace(/\/+$/, "") + path, {
         method: "POST",
         headers,
-        body: JSON.stringify(body),
+        body: stringifyJson(body),
         signal: limit.signal,
       });
-      const reply = (await response.json()) as T & { error_description?: string };
+      const reply = parseJson(await response.text()) as T & { error_description?: string };
       if (!response.ok) throw new Error(`Watchbill answered ${response.status}: ${reply.error_description}`);
       return reply;
     } finally {

@@ -1,4 +1,5 @@
 import type { Tx } from "../../base/core.ts";
+import { stringifyJson } from "../../base/json.ts";
 import { findRepliedResult, openReplies, queueReply } from "../../delivery/replies.ts";
 import { liveSubscriptions } from "../../delivery/subscriptions.ts";
 import type { ExecutionInput } from "../../executions/schema.ts";
@@ -47,7 +48,7 @@ export const runCommand: Command = {
 function followUpInput({ input }: Execution, result: string, question: string): ExecutionInput {
   const { messages, ...trigger } = input;
   const asked =
-    messages?.map(({ role, content }) => `${role}: ${content}`).join("\n\n") ?? JSON.stringify(trigger);
+    messages?.map(({ role, content }) => `${role}: ${content}`).join("\n\n") ?? stringifyJson(trigger);
   return {
     messages: [
       { role: "user", content: `What started the earlier run:\n${asked}` },

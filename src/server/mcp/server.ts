@@ -3,6 +3,7 @@ import { z } from "zod";
 import { toModelSchema } from "../../agents/tools/tool.ts";
 import { DatabaseUnavailable } from "../../base/database.ts";
 import { notFound, Problem } from "../../base/errors.ts";
+import { stringifyJson } from "../../base/json.ts";
 import { redact } from "../../base/redaction.ts";
 import { suggest } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
@@ -73,7 +74,7 @@ function serverFor(client: McpClient): Server {
     try {
       return {
         content: [
-          { type: "text", text: JSON.stringify(await callTool(client, params.name, params.arguments ?? {})) },
+          { type: "text", text: stringifyJson(await callTool(client, params.name, params.arguments ?? {})) },
         ],
       };
     } catch (err) {
