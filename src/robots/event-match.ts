@@ -4,6 +4,8 @@ import { typeMatcher } from "../events/pattern.ts";
 import type { EventSource } from "./event-schema.ts";
 
 function holds(value: unknown, wanted: unknown): boolean {
+  // The config file keeps an integer that is too large for a double as text.
+  if (typeof value === "bigint" && typeof wanted === "string") return String(value) === wanted;
   if (isRecord(wanted))
     return Object.entries(wanted).every(([key, each]) => holds(valueAt(value, key), each));
   if (Array.isArray(wanted) && !Array.isArray(value)) return wanted.some((each) => holds(value, each));

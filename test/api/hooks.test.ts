@@ -109,3 +109,10 @@ test("a full queue answers 503, and the sender's retry then runs once", async ()
   expect([(await send("b")).body.duplicate, (await send("b")).body.duplicate]).toEqual([undefined, true]);
   expect((await ship.receipts("bot")).map(({ outcome }) => outcome)).toEqual(["ran", "ran"]);
 });
+
+test("a filter tells apart large integers that a double would round alike", async () => {
+  const filter = { order_id: "7300000000000000123" };
+  const ship = await start({ events: [{ type: "webhook", source: "shop", filter }] });
+  const takes = async (id) => (await ship.ok("POST", "/v1/hooks/bot/shop", `{"order_id":${id}}`)).accepted;
+  expect([await takes("7300000000000000123"), await takes("7300000000000000124")]).toEqual([true, false]);
+});

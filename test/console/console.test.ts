@@ -278,7 +278,7 @@ describe.skipIf(noBrowser)("Mission Control, in Chromium", { timeout: 600_000 },
       ["/", "Cluster medic", "wants to call"],
       [`/executions/${asking.id}`, "Invoice clerk", "admin may answer"],
       ["/robots/releases", "Nothing is under way"],
-      ["/deliveries", "Weekly summary", "no other way to reach"],
+      ["/deliveries", "Weekly summary", "The pause that it tells of is over"],
       ["/teams", "payments-db"],
     ]) {
       await page.goto(url);

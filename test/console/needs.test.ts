@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { watchbill } from "../support/binary.ts";
 import { inspect, launchBrowser, noBrowser, openPage } from "../support/browser.ts";
 import { startHttp } from "../support/http.ts";
 import { call, callsTool, failsWith, says } from "../support/model.ts";
@@ -98,6 +99,14 @@ describe.skipIf(noBrowser)("What needs a person, in Chromium", { timeout: 240_00
     await api.cancelExecution("bot", id);
     await page.goto(`/executions/${id}`);
     await page.locator("summary", { hasText: "/restart" }).getByText("Sent, outcome unknown").waitFor();
+  });
+
+  test("an approval shows a large integer with all its digits, as the command does", async () => {
+    const order = '{"path":"/refund","order_id":7300000000000000123}';
+    const { ship, page } = await open([callsTool("cluster", order)]);
+    await reaches(ship, await ship.trigger("bot"), "waiting");
+    await page.see('"order_id": 7300000000000000123');
+    expect((await watchbill(ship, "approve", "--url", ship.url)).stdout).toContain(":7300000000000000123");
   });
 
   test("a concern shows its fix, is acknowledged, and comes back when it happens again", async () => {

@@ -1,3 +1,4 @@
+import { parseJson, stringifyJson } from "watchbill/sdk";
 import { locale } from "./locale.ts";
 
 const UNITS = [
@@ -51,7 +52,7 @@ export const dollars = (usd: number) => `$${usd.toFixed(usd > 0 && usd < 0.01 ? 
 /** JSON laid out for reading. Text that is not JSON stays as it is. */
 export function prettyJson(value: unknown): string {
   try {
-    return JSON.stringify(typeof value === "string" ? JSON.parse(value) : value, null, 2);
+    return stringifyJson(typeof value === "string" ? parseJson(value) : value, undefined, 2);
   } catch {
     return String(value);
   }

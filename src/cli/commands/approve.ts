@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { stringifyJson } from "../../base/json.ts";
 import { paragraphs } from "../../base/prose.ts";
 import { type Approval, type Client, listAll } from "../../sdk/index.ts";
 import { withConnection } from "../connect.ts";
@@ -11,7 +12,7 @@ interface Options {
   json?: boolean;
 }
 
-const describeCall = ({ tool, arguments: args }: Approval) => `${tool} ${JSON.stringify(args)}`;
+const describeCall = ({ tool, arguments: args }: Approval) => `${tool} ${stringifyJson(args)}`;
 
 async function listOpen(api: Client, json: boolean | undefined): Promise<void> {
   const data = await listAll((page) => api.listApprovals({ ...page, status: "pending" }));

@@ -1,5 +1,6 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
+import { stringifyJson } from "../../base/json.ts";
 import type { Engine } from "../../executions/run.ts";
 import { hostOf } from "../../robots/host/kind.ts";
 import { chat } from "../../robots/host/turn.ts";
@@ -112,7 +113,7 @@ export const hostRoutes = (engine: Engine) =>
       const { conversation_id, messages, attachments = [], locale } = c.req.valid("json");
       const shown = attachments.map((each) => ({
         role: "user" as const,
-        content: `Attached: ${JSON.stringify(each)}`,
+        content: `Attached: ${stringifyJson(each)}`,
       }));
       const said = { conversation_id, messages: [...messages, ...shown], locale: askedLocale(c, locale) };
       return streamChat(engine, c.var.actor, await chat(engine, c.var.actor, c.req.valid("param").id, said));
