@@ -6,7 +6,7 @@ import { createBroker } from "../support/broker.ts";
 import { envelope } from "../support/events.ts";
 import { startHttp } from "../support/http.ts";
 import { callsTool, says } from "../support/model.ts";
-import { createProject, nodeScript, simpleRobot, TOKEN, tempFolder } from "../support/project.ts";
+import { createProject, simpleRobot, TOKEN, tempFolder } from "../support/project.ts";
 import { clientOf } from "../support/sdk.ts";
 import { startWatchbill } from "../support/ship.ts";
 import { until } from "../support/until.ts";
@@ -112,8 +112,13 @@ test("the id that a person approves is the id that the tool gets, and its result
   const log = join(tempFolder(), "log");
   const code = `readline.createInterface(process.stdin).on("line", (line) => {
     fs.appendFileSync(${JSON.stringify(log)}, line); process.stdout.write((${answerMcp})(line)); })`;
+  const program = join(tempFolder(), "shop.cjs");
+  writeFileSync(program, `const fs = require("fs"), readline = require("readline"); ${code}`);
   const project = await createProject(
-    refunding(nodeScript(code, { approve: ["refund"] }), [callsTool("shop__refund", order()), says("Done.")]),
+    refunding({ command: process.execPath, args: [program], approve: ["refund"] }, [
+      callsTool("shop__refund", order()),
+      says("Done."),
+    ]),
   );
   const server = await serveBinary(project);
   const id = await server.trigger("bot");
