@@ -56,8 +56,8 @@ const MOST_AT_ONCE = 16;
 
 const SERVER_STOPPED = "The server stopped while this call was under way, and has not made it again.";
 
-const NOT_IN_PREVIEW =
-  "This call would have been made, but a preview changes nothing. Go on as if it had worked, and say that it was not made.";
+const notInPreview = (tool: string) =>
+  `A call to ${tool} would have been made here. A preview runs only what is marked as read-only.`;
 
 /** A person approves one call, so even a harmless tool is then not called twice. */
 const isRepeatable = (tool: OutsideTool) => (tool.readOnly || tool.idempotent) && !tool.needsApproval;
@@ -142,7 +142,7 @@ async function runCall(
   }
 
   if (run.execution.mode === "preview" && !tool.readOnly && !tool.needsApproval)
-    return transcript.record([result({ text: NOT_IN_PREVIEW })]);
+    return transcript.record([result({ text: notInPreview(tool.name) })]);
   const refusal =
     tool.needsApproval && (await whyNotApproved(run, transcript, tool, { call: place.key, args }));
   if (refusal) return refuse(refusal);

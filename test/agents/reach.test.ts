@@ -69,7 +69,7 @@ test("the built-in generalist has no fetch_url beside a robot's MCP tools", asyn
 test("a preview calls the tools and programs that only read, and shows the others as not made", async () => {
   const mcp = testMcpServer();
   const plan = [
-    { process: "touch", description: "Write." },
+    { process: "touch", description: "Write.", skip_if_unchanged: true },
     { process: "list", description: "Read." },
     { agent: "scout", description: "Add one." },
   ];

@@ -27,6 +27,8 @@ test("a model's reasoning is never part of a result, however it is marked", asyn
   for (const text of [
     "The user wants a check.\nIt looks fine.</think>All is well.",
     "<think>a</think>\n<think>b</think>\nAll is well.",
+    "a</think>b</think>All is well.",
+    "A stray ` tick.\n</think>\n\nAll is well.",
     "<thinking>Let me see.</thinking>All is well.",
     "[THINK]Let me see.[/THINK]All is well.",
     "◁think▷Let me see.◁/think▷All is well.",
@@ -39,6 +41,7 @@ test("an answer that only quotes such marks, or shows data, is delivered as it i
   const run = await start();
   for (const text of [
     "The parser drops `</think>` and `<tool_call>`.",
+    "3 requests failed: the parser choked on </think> in the body.",
     "Reasoning goes between <think> and </think> in this template.",
     '{"finding": "A stray </think> is in the log."}',
     '{"name": "deploy", "parameters": {"env": "prod"}, "status": "done"}',
@@ -56,6 +59,13 @@ test("a model that writes a tool call as text is told to call the tool, and goes
     `<tool_call>\n${WRITTEN}\n</tool_call>`,
     `\`\`\`json\n${WRITTEN}\n\`\`\``,
     `Let me look. {"name": "status", "parameters": {}}`,
+    `${WRITTEN}\nI will report once I have it.`,
+    `\`\`\`xml\n<tool_call>${WRITTEN}</tool_call>\n\`\`\``,
+    `<tools>${WRITTEN}</tools>`,
+    '[status(path="/")]',
+    "```tool_code\nstatus()\n```",
+    '{"name": "status"}',
+    "attach_file",
     `[TOOL_CALLS]status[ARGS]{}`,
     "<function=status><parameter=path>/</parameter></function>",
   ])

@@ -38,6 +38,7 @@ test("a supervisor whose briefs all failed is told so, and its words reach no te
 
 test.each([
   ["a topology's", { chief: [INVALID, says("Waiting.")] }, "chief"],
+  ["a misspelling", { chief: [callsTool("brief_team"), says("Waiting.")] }, "chief"],
   ["a team's", { chief: [says("Check.")], lead: [callsTool("create-task", {}), says("Waiting.")] }, "lead"],
 ])("%s supervisor that goes on waiting for work that nobody has fails", async (_, scripts, name) => {
   const ship = await overTopology(scripts);

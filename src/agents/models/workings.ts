@@ -16,6 +16,8 @@ const REASONING_MARKS = [
 
 const CALL_MARKS = [
   "<tool_call>",
+  "<|tool_call|>",
+  "<function_call>",
   "<function_calls>",
   "<function=",
   "[TOOL_CALLS]",
@@ -25,9 +27,12 @@ const CALL_MARKS = [
   "<|channel|>commentary to=",
 ];
 
-/** The text with its code blanked out, since an answer may well quote such a mark. */
-const withoutCode = (text: string) =>
-  text.replace(/```[\s\S]*?```|`[^`\n]+`/g, (code) => " ".repeat(code.length));
+type Marks = (typeof REASONING_MARKS)[number];
+
+// An answer may well quote a mark or a call, so its code is blanked out before they are looked for.
+const FENCED = /```[\s\S]*?```/g;
+const INLINE = /`[^`\n]+`/g;
+const blank = (code: string) => " ".repeat(code.length);
 
 function asJson(text: string): unknown {
   try {
@@ -37,13 +42,21 @@ function asJson(text: string): unknown {
   }
 }
 
-function afterReasoning(text: string, [opening, closing]: (typeof REASONING_MARKS)[number]): string {
-  let rest = text;
-  if (!rest.trimStart().startsWith(opening) && rest.includes(closing) && !asJson(rest)) {
-    const prose = withoutCode(rest);
-    const end = prose.indexOf(closing);
-    if (end >= 0 && prose.lastIndexOf(opening, end) < 0) rest = rest.slice(end + closing.length);
+/** Where reasoning that has no opening mark ends. A mark between two spaces or two backticks is being talked about. */
+function unopenedEnd(text: string, [opening, closing]: Marks): number {
+  if (!text.includes(closing) || asJson(text)) return 0;
+  const prose = text.replace(FENCED, blank);
+  let end = 0;
+  for (let at = prose.indexOf(closing); at >= 0; at = prose.indexOf(closing, at + 1)) {
+    const around = `${prose[at - 1]}${prose[at + closing.length]}`;
+    if (!/^(?: [ .,]|``|""|'')$/.test(around)) end = at + closing.length;
   }
+  return prose.lastIndexOf(opening, end) < 0 ? end : 0;
+}
+
+function afterReasoning(text: string, marks: Marks): string {
+  const [opening, closing] = marks;
+  let rest = text.slice(unopenedEnd(text, marks));
   while (rest.trimStart().startsWith(opening)) {
     const end = rest.indexOf(closing);
     rest = end < 0 ? "" : rest.slice(end + closing.length);
@@ -66,20 +79,19 @@ export async function isWrittenToolCall(
   answer: string,
   toolNames: () => Promise<string[]>,
 ): Promise<boolean> {
-  const prose = withoutCode(answer);
-  if (CALL_MARKS.some((mark) => prose.includes(mark))) return true;
-  // A call comes last, bare or in a fence. JSON elsewhere is an example, or a finding.
-  const fence = answer.endsWith("```") ? answer.lastIndexOf("```", answer.length - 4) : -1;
-  const last =
-    fence < 0
-      ? answer
-      : answer
-          .slice(fence, -3)
-          .replace(/^```\w*/, "")
-          .trim();
-  if (!/[}\]]$/.test(last) || !/"(?:arguments|parameters|args|input)"\s*:/.test(last)) return false;
-  if (fence <= 0 && [asJson(last)].flat().some(hasOnlyCallKeys)) return true;
-  const named = [...(fence < 0 ? prose : last).matchAll(/"(?:name|tool)"\s*:\s*"([^"]{1,100})"/g)];
+  // A call comes last. A fence anywhere else holds an example, or a finding.
+  const opened = answer.replace(/```\w*\n?((?:(?!```)[\s\S])*)```$/, "$1").trim();
+  const prose = opened.replace(FENCED, blank).replace(INLINE, blank);
+  if (CALL_MARKS.some((mark) => prose.includes(mark)) || [asJson(opened)].flat().some(hasOnlyCallKeys))
+    return true;
+  const alone =
+    /^\[?([\w.-]+)\([\s\S]*\)\]?$|^(\w+_\w+)$|^\{\s*"name"\s*:\s*"([\w.-]+)"\s*\}$/.exec(opened)?.slice(1) ??
+    [];
+  const hasArguments = /"(?:arguments|parameters|args|input)"\s*:/.test(prose);
+  const inJson = hasArguments
+    ? [...prose.matchAll(/"(?:name|tool)"\s*:\s*"([\w.-]+)"/g)].map(([, name]) => name)
+    : [];
+  const named = [...alone, ...inJson].filter((name) => name !== undefined);
   const names = named.length > 0 ? await toolNames() : [];
-  return named.some(([, name = ""]) => names.includes(name));
+  return named.some((name) => names.includes(name));
 }

@@ -65,7 +65,9 @@ const NOTHING_HANDED_OUT =
 /** An answer stands, or is the brief of all, only if its agent does not believe that others are at work. */
 async function followUp(run: TaskRun, member: Member, answer: string, transcript: Transcript) {
   const { task } = run.delegated;
-  const tries = ofKind(transcript.entries, "tool_result").filter(({ tool }) => HAND_OUTS.includes(tool));
+  const tries = ofKind(transcript.entries, "tool_result").filter(
+    ({ tool, output }) => HAND_OUTS.includes(tool) || output.startsWith("There is no tool"),
+  );
   const hasFailed = tries.length > 0 && tries.every(({ is_error }) => is_error);
   if (task.duty === "work" || !hasFailed)
     return awaitParts(run, member, transcript, briefingAll(run, member, answer));

@@ -95,7 +95,7 @@ async function runAssistant(duty: Duty, task: Task): Promise<Answer> {
 async function callOnce({ run }: Duty, task: Task, tool: OutsideTool, args: unknown): Promise<Answer> {
   const transcript = await openTranscript(run, { key: attemptKey(task), taskId: task.id });
   // Output is compared only if the task merely reads, so such a task is safe to run again.
-  const tools = [{ ...tool, readOnly: tool.readOnly || !!task.spec.skip_if_unchanged }];
+  const tools = [{ ...tool, idempotent: tool.idempotent || !!task.spec.skip_if_unchanged }];
   const batch = { run, transcript, tools, longestResult: LARGEST_OUTPUT };
   const [result] = await takeToolSteps(batch, [{ name: tool.name, arguments: stringifyJson(args) }]);
   if (!result || result.is_error)
