@@ -1,13 +1,13 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { invalid } from "../base/errors.ts";
 import { type Client, createClient } from "../sdk/index.ts";
-import { findServer, type Presence, tokenFile } from "../server/presence.ts";
-import { givenToken } from "../server/settings.ts";
+import { findServer, type Presence } from "../server/presence.ts";
 import type { StandaloneOptions } from "../server/standalone.ts";
 import { watchInterruption } from "./interruption.ts";
 import { terminalLog } from "./log.ts";
 import { type CommandSettings, checkServerUrl } from "./settings.ts";
+import { tokenFor } from "./token-for.ts";
 
 /** The API, whether a server or this process provides it. */
 export interface Connection {
@@ -21,21 +21,8 @@ export interface Connection {
   configSource: { path?: string; local_key?: string };
 }
 
-/** The data folder's token is for that folder's server alone. */
-function tokenFor(settings: CommandSettings, local: Presence | undefined): string | undefined {
-  const path = tokenFile(settings.dataDir);
-  const kept = local && existsSync(path) ? readFileSync(path, "utf8").trim() : undefined;
-  // A token in .env goes with the URL there, which --data has overruled.
-  const given = givenToken(
-    settings.dataWasNamed && local?.usesTokenFile && settings.variables.WATCHBILL_URL
-      ? settings.env
-      : settings.variables,
-  );
-  return given || kept;
-}
-
 function toServer(settings: CommandSettings, url: string, local: Presence | undefined): Connection {
-  const token = tokenFor(settings, local);
+  const token = tokenFor(settings, url, local);
   const hasFile = settings.configWasNamed || (local && existsSync(settings.configPath));
   return {
     api: createClient({ url, token }),

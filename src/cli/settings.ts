@@ -7,8 +7,7 @@ import type { Settings } from "../server/settings.ts";
 export interface CommandSettings extends Settings {
   /** The config's path was given, not defaulted. */
   configWasNamed: boolean;
-  /** Whether --data and --url were given as flags. */
-  dataWasNamed: boolean;
+  /** Whether --url was given as a flag. */
   urlWasNamed: boolean;
   url: string | undefined;
 }
@@ -24,7 +23,6 @@ export function settingsOf(command: Command): CommandSettings {
     configPath,
     configWasNamed: Boolean(named),
     dataDir: resolve(flags.data || variables.WATCHBILL_DATA || ".watchbill"),
-    dataWasNamed: Boolean(flags.data),
     urlWasNamed: Boolean(flags.url),
     url: flags.url || (flags.data ? undefined : variables.WATCHBILL_URL || undefined),
     env,

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { watchbill } from "../support/binary.ts";
 import { startHttp } from "../support/http.ts";
 import { says } from "../support/model.ts";
-import { createProject, simpleRobot } from "../support/project.ts";
+import { createProject, simpleRobot, TOKEN } from "../support/project.ts";
 import { startWatchbill } from "../support/ship.ts";
 
 const serveWithKeptToken = () => startWatchbill({ env: { WATCHBILL_TOKEN: "" } });
@@ -22,6 +22,26 @@ test("the data folder's token goes only to that folder's server", async () => {
   const front = await startHttp(async () => (await fetch(`${ship.url}/healthz`)).text());
   expect((await watchbill(ship, "token", "list", "--url", front.url)).stdout).toContain("admin");
   expect(sentTo(front)).not.toContain(token);
+});
+
+test("a token in .env goes only to the folder's own server, or to the one that .env names", async () => {
+  const ship = await startWatchbill();
+  const other = await startHttp(() => "{}");
+  const caller = { folder: ship.folder, dataDir: ship.dataDir, env: {} };
+  const writeEnv = (more) => writeFileSync(join(ship.folder, ".env"), `WATCHBILL_TOKEN=${TOKEN}\n${more}`);
+  const listTokens = (who, url) => watchbill(who, "token", "list", "--url", url);
+  const refused = { code: 2, stderr: expect.stringContaining("Set WATCHBILL_TOKEN in the environment") };
+
+  writeEnv("");
+  expect(await listTokens(caller, other.url)).toMatchObject(refused);
+  expect((await listTokens(caller, ship.url)).stdout).toContain("admin");
+  const client = { ...caller, dataDir: "none" };
+  expect((await listTokens(client, ship.url)).stdout).toContain("admin");
+
+  writeEnv(`WATCHBILL_URL=${ship.url}/`);
+  expect(await listTokens(client, other.url)).toMatchObject(refused);
+  expect((await listTokens(client, ship.url)).stdout).toContain("admin");
+  expect(sentTo(other)).not.toContain(TOKEN);
 });
 
 test("--data wins over a WATCHBILL_URL in .env, and the token that goes with it", async () => {
