@@ -21,7 +21,8 @@ const AFTER_SECRET_WORD = String.raw`(?<=(?:key|token|secret|pass(?:word)?|beare
 
 const URL_PASSWORD = /(:\/\/[^\s:@/?#"]*:)([^\s@/?#"'`{}<>[\]()\\,;|]+)(?=@)/g;
 /** What docs and code write in a password's place. */
-const STAND_IN = /^(?:[$%]\w+%?|\*+|x+|\.+|[a-z_-]*(?:pass(?:word|wd)?|pwd|secret|token)(?:_here)?)$/i;
+const STAND_IN =
+  /^(?:[$%]\w+%?|\*+|x+|\.+|[a-z_-]*(?:pass(?:word|wd)?|pwd?|secret|token)(?:_here)?|\p{sc=Han}*(?:密码|口令))$/iu;
 
 // For the whole process, since a secret must be hidden from every sink, whoever read it. So only
 // the operator's secrets belong here: one that a user chose would change other people's text.

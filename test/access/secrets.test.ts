@@ -33,6 +33,7 @@ test("text that only resembles a URL with a password is unchanged", async () => 
     "postgres://<user>:<pass>@db",
     `amqp://app:${reference("PW")}@mq amqp://app:$PW@mq redis://%s:%s@%s`,
     "postgres://user:password@localhost https://me:****@git",
+    "mysql://USER:PW@HOST mysql://用户:密码@主机",
     "https://example.com:8080?from=ann@example.com http://db:5432,ann@example.com",
   ].join("\n");
   const ship = await startReader(`${harmless}\npostgres://app:s3cr3t-pw@db`);
