@@ -19,6 +19,8 @@ export interface Vault {
   seal(template: string): string;
   /** The value behind a stored form, with its references filled in from today's variables. */
   reveal(stored: string): string;
+  /** Whether the text is what this vault has encrypted, and does not just look so. */
+  hasSealed(text: string): boolean;
   variables(): Variables;
 }
 
@@ -40,6 +42,14 @@ function decrypt(key: Buffer, stored: string): string {
   return Buffer.concat([decipher.update(bytes.subarray(28)), decipher.final()]).toString("utf8");
 }
 
+function tryDecrypt(key: Buffer, stored: string): string | undefined {
+  try {
+    return decrypt(key, stored);
+  } catch {
+    return undefined;
+  }
+}
+
 const wrapperOf = (passphrase: string) => scryptSync(passphrase, "watchbill", 32);
 
 export const isSealed = (stored: string) => stored.startsWith(SEALED);
@@ -49,13 +59,8 @@ export const newDataKey = () => randomBytes(32).toString("hex");
 export const lockDataKey = (dataKey: string, passphrase: string) => encrypt(wrapperOf(passphrase), dataKey);
 
 /** Gives nothing for the wrong passphrase. Version 0.1.0 could leave a key unlocked, and that needs none. */
-export function unlockDataKey(stored: string, passphrase: string): string | undefined {
-  try {
-    return isSealed(stored) ? decrypt(wrapperOf(passphrase), stored) : stored;
-  } catch {
-    return undefined;
-  }
-}
+export const unlockDataKey = (stored: string, passphrase: string) =>
+  isSealed(stored) ? tryDecrypt(wrapperOf(passphrase), stored) : stored;
 
 export const noSecretKey = () =>
   invalid({
@@ -66,7 +71,7 @@ export const noSecretKey = () =>
   });
 
 /** The data key lives in the database, so that every server on it shares one. `passphrase` locks it. */
-async function loadDataKey(db: Db, passphrase: string): Promise<Buffer> {
+async function loadDataKey(db: Db, passphrase: string): Promise<string> {
   const { data_key } =
     (await db.selectFrom("vault").select("data_key").executeTakeFirst()) ??
     (await db
@@ -80,20 +85,23 @@ async function loadDataKey(db: Db, passphrase: string): Promise<Buffer> {
       .updateTable("vault")
       .set({ data_key: lockDataKey(data_key, passphrase) })
       .execute();
-  const key = unlockDataKey(data_key, passphrase);
-  if (key) return Buffer.from(key, "hex");
-  throw invalid({
-    code: "wrong_secret_key",
-    message: "The secrets in this database are locked with a key that this server does not have.",
-    fix: "Set WATCHBILL_SECRET_KEY to the value that locked them (for a private database, the text of secret.key in its data folder).",
-  });
+  return data_key;
 }
 
-export async function openVault(db: Db, passphrase: string, variables: () => Variables): Promise<Vault> {
-  const key = await loadDataKey(db, passphrase);
+/** The vault of a data key as a database holds it. */
+export function vaultOf(dataKey: string, passphrase: string, variables: () => Variables): Vault {
+  const unlocked = unlockDataKey(dataKey, passphrase);
+  if (!unlocked)
+    throw invalid({
+      code: "wrong_secret_key",
+      message: "The secrets in this database are locked with a key that this server does not have.",
+      fix: "Set WATCHBILL_SECRET_KEY to the value that locked them (for a private database, the text of secret.key in its data folder).",
+    });
+  const key = Buffer.from(unlocked, "hex");
   return {
     variables,
     seal: (template) => (isBareReference(template) ? template : encrypt(key, template)),
+    hasSealed: (text) => isSealed(text) && tryDecrypt(key, text) !== undefined,
     reveal(stored) {
       const template = isSealed(stored) ? decrypt(key, stored) : stored;
       if (!template.includes("${")) return template;
@@ -103,6 +111,9 @@ export async function openVault(db: Db, passphrase: string, variables: () => Var
     },
   };
 }
+
+export const openVault = async (db: Db, passphrase: string, variables: () => Variables) =>
+  vaultOf(await loadDataKey(db, passphrase), passphrase, variables);
 
 /** Settings as stored. Any text may embed a credential (a URL, an argument), so all of it is sealed. */
 export const sealSettings = <T>(vault: Vault, templates: T): T => mapStrings(templates, vault.seal);

@@ -30,6 +30,12 @@ export const showSecrets = (vault: Vault, stored: RobotFields) => mapSecrets(sto
 
 export const maskSecrets = <T extends RobotFields>(fields: T): T => mapSecrets(fields, () => MASK);
 
+/** Seals what 0.1.0 stored in clear. A backup may have done so already. */
+export const sealIntegrations = (vault: Vault, fields: RobotFields) =>
+  mapStrings(fields, (text, path) =>
+    isIntegrationSecret(path) && !vault.hasSealed(text) ? vault.seal(asLiteral(text)) : text,
+  );
+
 export const sealClearSecrets = (core: Core) =>
   transact(core, async (tx) => {
     for (const { robot_id } of await tx.db.deleteFrom("robots_to_seal").returningAll().execute()) {
@@ -39,12 +45,9 @@ export const sealClearSecrets = (core: Core) =>
         .where("id", "=", robot_id)
         .forNoKeyUpdate()
         .executeTakeFirstOrThrow();
-      const sealed = mapStrings(fields, (text, path) =>
-        isIntegrationSecret(path) ? tx.vault.seal(asLiteral(text)) : text,
-      );
       await tx.db
         .updateTable("robots")
-        .set({ fields: json(sealed) })
+        .set({ fields: json(sealIntegrations(tx.vault, fields)) })
         .where("id", "=", robot_id)
         .execute();
     }

@@ -4,9 +4,12 @@ import { createGzip } from "node:zlib";
 import type pg from "pg";
 import { to as copyTo } from "pg-copy-streams";
 import { describeError, invalid } from "../base/errors.ts";
+import { parseJson, stringifyJson } from "../base/json.ts";
 import { ownTableNames } from "../base/migrate.ts";
-import { isSealed, lockDataKey } from "../base/vault.ts";
-import { type BackupHeader, copyTarget, END_OF_TABLE, listTables } from "./backup-format.ts";
+import { isSealed, lockDataKey, type Vault, vaultOf } from "../base/vault.ts";
+import type { RobotFields } from "../robots/schema.ts";
+import { sealIntegrations } from "../robots/secrets.ts";
+import { type BackupHeader, copyTarget, END_OF_TABLE, listTables, type Table } from "./backup-format.ts";
 
 const noData = () =>
   invalid({
@@ -33,6 +36,28 @@ async function describeDatabase(client: pg.Client): Promise<BackupHeader> {
   };
 }
 
+/** What to copy in place of the robots' table, if no server has yet sealed what 0.1.0 left in clear. */
+async function sealedRobots(client: pg.Client, tables: Table[], openVault: () => Vault) {
+  const isListed = tables.some(({ name }) => name === "robots_to_seal");
+  const { rows } = await client.query<{ id: string; fields: string }>(
+    `select id, fields::text from robots where fields->'robot_config' ? 'integrations'
+     ${isListed ? "and id in (select robot_id from robots_to_seal)" : ""}`,
+  );
+  if (rows.length === 0) return undefined;
+  const vault = openVault();
+  const sealed = rows.map(({ id, fields }) => [
+    id,
+    sealIntegrations(vault, parseJson(fields) as RobotFields),
+  ]);
+  const byId = client.escapeLiteral(stringifyJson(Object.fromEntries(sealed)));
+  const columns = tables
+    .find(({ name }) => name === "robots")
+    ?.columns.map((name) =>
+      name === "fields" ? `coalesce(${byId}::jsonb -> id::text, fields)` : client.escapeIdentifier(name),
+    );
+  return `(select ${columns?.join(", ")} from robots)`;
+}
+
 /** Writes the database, as of one moment, to a new file that only its owner can read. Servers may go on meanwhile. */
 export async function writeBackup(
   client: pg.Client,
@@ -53,12 +78,14 @@ export async function writeBackup(
   const { data_key } = (await client.query("select data_key from vault")).rows[0] ?? {};
   if (!data_key) throw noData();
   const vault = `1\t${isSealed(data_key) ? data_key : lockDataKey(data_key, secretKey())}\n`;
+  const robots = await sealedRobots(client, header.tables, () => vaultOf(data_key, secretKey(), () => ({})));
 
   async function* contents() {
     yield `${JSON.stringify(header)}\n`;
     for (const table of header.tables) {
+      const source = (table.name === "robots" && robots) || copyTarget(client, table);
       if (table.name === "vault") yield vault;
-      else yield* client.query(copyTo(`copy ${copyTarget(client, table)} to stdout`));
+      else yield* client.query(copyTo(`copy ${source} to stdout`));
       yield END_OF_TABLE;
     }
   }

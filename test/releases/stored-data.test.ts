@@ -121,6 +121,20 @@ test.for(RELEASES)("the backup of %s restores whole, and its work goes on", asyn
   await expectWorkGoesOn(ship);
 });
 
+test("a backup taken before the first upgraded start holds no secret in clear, and restores whole", async () => {
+  const old = await withDataFolder(await installOf("0.1.0"));
+  expect(await watchbill(old, "backup", "early.backup")).toMatchObject({ code: 0 });
+  const databaseUrl = await createDatabase("template0");
+  const key = old.known.files["secret.key"].trim();
+  const variables = { DATABASE_URL: databaseUrl, WATCHBILL_SECRET_KEY: key, WATCHBILL_TOKEN: old.token };
+  const install = { ...old, databaseUrl, dataDir: tempFolder(), env: { ...old.env, ...variables } };
+  expect(await watchbill(install, "restore", "early.backup")).toMatchObject({ code: 0 });
+  expect(await watchbill(install, "backup", "again.backup")).toMatchObject({ code: 0 });
+  for (const name of ["early.backup", "again.backup"])
+    expect(gunzipSync(readFileSync(join(old.folder, name))).includes(APP_SECRET), name).toBe(false);
+  await expectNothingLost(await start(install));
+});
+
 test("the check fails if an upgrade loses a row, changes a result or spoils a secret", async () => {
   const ship = await start(await withDataFolder(await installOf("0.1.0")));
   await expectNothingLost(ship);
