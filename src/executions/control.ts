@@ -24,12 +24,16 @@ export const readExecution = (core: Core, id: string): Promise<Execution> =>
 export const lockExecution = (tx: Tx, id: string): Promise<Execution> =>
   executionNamed(tx, id).forNoKeyUpdate().executeTakeFirstOrThrow();
 
-const setStanding = (tx: Tx, id: string, standing: Pick<Execution, "status" | "queued">) =>
+const setStanding = (tx: Tx, id: string, standing: Pick<Execution, "status" | "queued" | "paused_at">) =>
   tx.db.updateTable("executions").set(standing).where("id", "=", id).returningAll().executeTakeFirstOrThrow();
 
 /** Stops a locked execution before its next step. Calls in flight finish and are recorded. */
 export async function suspendExecution(tx: Tx, id: string, status: "paused" | "waiting", more?: object) {
-  const execution = await setStanding(tx, id, { status, queued: false });
+  const execution = await setStanding(tx, id, {
+    status,
+    queued: false,
+    paused_at: status === "paused" ? tx.now : null,
+  });
   reportExecution(tx, execution, status, more);
   alertWorkers(tx, id);
   return execution;
@@ -41,7 +45,7 @@ export async function suspendExecution(tx: Tx, id: string, status: "paused" | "w
  */
 export async function continueExecution(tx: Tx, before: Execution, { queued }: { queued: boolean }) {
   const status = before.started_at && !queued ? "running" : "pending";
-  const execution = await setStanding(tx, before.id, { status, queued });
+  const execution = await setStanding(tx, before.id, { status, queued, paused_at: null });
   // One that has begun and must queue says so when it gets its slot.
   const change = before.status === "confirming" ? "confirmed" : "resumed";
   if (!(queued && before.started_at)) reportExecution(tx, execution, change);

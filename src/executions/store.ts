@@ -94,6 +94,7 @@ interface ExecutionTable extends LeaseColumns, ReservationColumns {
   mail: Generated<number>;
   created_at: Date;
   started_at: Date | null;
+  paused_at: Date | null;
   ended_at: Date | null;
 }
 
