@@ -1,3 +1,4 @@
+import { stringifyJson } from "../base/json.ts";
 import { redact } from "../base/redaction.ts";
 import type { ExecutionView } from "../server/views/execution.ts";
 
@@ -9,7 +10,8 @@ const printable = (text: string) => text.replace(/[\x00-\x08\x0b-\x1f\x7f-\x9f]/
 
 /** Data, on standard output. */
 export const print = (text: string) => void process.stdout.write(`${printable(text).replace(/\n$/, "")}\n`);
-export const printJson = (value: unknown) => void process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+export const printJson = (value: unknown) =>
+  void process.stdout.write(`${stringifyJson(value, undefined, 2)}\n`);
 
 /** Progress and errors, on standard error. */
 export const tell = (text: string) => void process.stderr.write(`${printable(redact(text))}\n`);

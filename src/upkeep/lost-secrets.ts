@@ -1,4 +1,5 @@
 import type pg from "pg";
+import { parseJson, stringifyJson } from "../base/json.ts";
 import { formatPath } from "../base/tree.ts";
 import { isSealed } from "../base/vault.ts";
 import type { RobotFields } from "../robots/schema.ts";
@@ -6,19 +7,19 @@ import { mapSecrets } from "../robots/secrets.ts";
 
 /** Gives the secrets that were set over the API. Those of the config file come back with it. */
 async function clearRobots(client: pg.Client): Promise<string[]> {
-  const { rows } = await client.query<{ id: string; member_id: string; fields: RobotFields; asks: boolean }>(
-    "select id, member_id, fields, not managed and deleted_at is null as asks from robots order by member_id",
+  const { rows } = await client.query<{ id: string; member_id: string; fields: string; asks: boolean }>(
+    "select id, member_id, fields::text, not managed and deleted_at is null as asks from robots order by member_id",
   );
   const lost: string[] = [];
   for (const { id, member_id, fields, asks } of rows) {
-    const cleared = mapSecrets(fields, (text, path) => {
+    const cleared = mapSecrets(parseJson(fields) as RobotFields, (text, path) => {
       if (!isSealed(text)) return text;
       if (asks) lost.push(`robot ${member_id}: ${formatPath(path)}`);
       return "";
     });
     const webhook = cleared.robot_config?.delivery?.webhook;
     if (webhook?.targets) webhook.targets = webhook.targets.filter(({ url }) => url);
-    await client.query("update robots set fields = $1 where id = $2", [JSON.stringify(cleared), id]);
+    await client.query("update robots set fields = $1 where id = $2", [stringifyJson(cleared), id]);
   }
   return lost;
 }

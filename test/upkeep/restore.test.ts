@@ -221,6 +221,18 @@ test("without its key, a backup gives back all but the secrets, and lists those 
   expect(target.requests).toHaveLength(1);
 });
 
+test("a restore without secrets keeps the digits of a robot's large integers", async () => {
+  const project = await createProject({ config: { robots: { bot: simpleRobot() } }, script: [] });
+  await watchbill(project, "apply");
+  await query(project.databaseUrl, `update robots set fields = fields || '{"order_id":7300000000000000123}'`);
+  await watchbill(project, "backup", "one.backup");
+  const fresh = await elsewhere(project);
+  await watchbill(fresh, "restore", "one.backup", "--without-secrets");
+  expect(await query(fresh.databaseUrl, "select fields->>'order_id' as id from robots")).toEqual([
+    { id: "7300000000000000123" },
+  ]);
+});
+
 test("a file whose header never ends is refused at the limit", async () => {
   const project = await createProject();
   writeFileSync(join(project.folder, "long.backup"), gzipSync(Buffer.alloc(8 * 1024 * 1024, "a")));
