@@ -20,31 +20,29 @@ const TONES = {
 };
 
 export function ActivityFeed() {
-  const activities = useLive(["robots"], ["activities"], () => api.listActivities({ limit: SHOWN + 1 }));
+  const activities = useLive(["robots"], ["activities"], () => api.listActivities({ limit: SHOWN }));
   return (
     <Card title={t("Activity")}>
       <Loaded query={activities}>
-        {({ data }) =>
+        {({ data, has_more }) =>
           data.length === 0 ? (
             <Empty Icon={Activity} title={t("Nothing has run yet")} />
           ) : (
             <>
               <ol className="feed">
-                {data
-                  .slice(0, SHOWN)
-                  .map(({ type, execution_id, robot_name, executor_mode, message, timestamp }) => (
-                    <li key={type + execution_id} className={TONES[type]}>
-                      <Link href={path`/executions/${execution_id}`} className="one-line">
-                        {robot_name}
-                      </Link>
-                      <Time at={timestamp} />
-                      <small className="muted one-line" title={message}>
-                        <ModeBadge of={executor_mode} /> {message}
-                      </small>
-                    </li>
-                  ))}
+                {data.map(({ type, execution_id, robot_name, executor_mode, message, timestamp }) => (
+                  <li key={type + execution_id} className={TONES[type]}>
+                    <Link href={path`/executions/${execution_id}`} className="one-line">
+                      {robot_name}
+                    </Link>
+                    <Time at={timestamp} />
+                    <small className="muted one-line" title={message}>
+                      <ModeBadge of={executor_mode} /> {message}
+                    </small>
+                  </li>
+                ))}
               </ol>
-              {data.length > SHOWN && <OnlyLatest count={SHOWN} />}
+              {has_more && <OnlyLatest count={SHOWN} />}
             </>
           )
         }

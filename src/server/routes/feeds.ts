@@ -24,7 +24,13 @@ const activities = createRoute({
       type: ActivityType.optional(),
     }),
   },
-  responses: { 200: json(z.object({ data: z.array(ActivityView) }), "Newest first"), ...problems() },
+  responses: {
+    200: json(
+      z.object({ data: z.array(ActivityView), has_more: z.boolean().describe("There are older ones.") }),
+      "Newest first",
+    ),
+    ...problems(),
+  },
 });
 
 const events = eventStream("It stays open. Reconnect with Last-Event-ID to miss nothing", RobotEvent);
@@ -67,12 +73,14 @@ export function feedRoutes(core: Core) {
   });
   return routes
     .openapi(activities, async (c) => {
-      const { since, ...filter } = c.req.valid("query");
+      const { since, limit, type } = c.req.valid("query");
       const found = await listActivities(core, c.var.actor, {
-        ...filter,
+        type,
+        limit: limit + 1,
         since: since ? new Date(since) : undefined,
       });
-      return c.json({ data: found.map((activity) => activityView(activity, askedLocale(c))) }, 200);
+      const data = found.slice(0, limit).map((activity) => activityView(activity, askedLocale(c)));
+      return c.json({ data, has_more: found.length > limit }, 200);
     })
     .openapi(all, follow)
     .openapi(one, follow);
