@@ -5,6 +5,7 @@ import { type Repeating, repeat } from "../base/repeat.ts";
 import { sendNotice } from "../delivery/notices.ts";
 import { pruneAcknowledgements } from "./acknowledgements.ts";
 import { type OwnedConcern, readConcerns } from "./concerns.ts";
+import { noteFailingIntakes } from "./intake.ts";
 import type { ConcernKind } from "./schema.ts";
 
 declare module "../base/database.ts" {
@@ -38,6 +39,8 @@ const NOTICE: Record<ConcernKind, "at once" | "announced" | "none"> = {
   incomplete: "announced",
   events_refused: "announced",
   backlog: "announced",
+  intake: "announced",
+  outside_member: "announced",
   // A person has just done these.
   confirmation: "none",
   paused: "none",
@@ -98,6 +101,7 @@ function withdraw(core: Core, announcement: Announcement, concerns: OwnedConcern
 
 /** Tells of each concern once as it arises, and once as it clears. Any number of servers may do so. */
 async function announceChanges(core: Core): Promise<undefined> {
+  await noteFailingIntakes(core);
   const seenAt = core.clock.now();
   const told = await core.db.selectFrom("announcements").selectAll().execute();
   const concerns = await readConcerns(core);

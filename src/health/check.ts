@@ -26,7 +26,7 @@ export interface Symptom {
   item?: string;
   /** The delivery to send again. */
   delivery_id?: string;
-  /** The channel or topology that it is about. */
+  /** The channel, team or topology that it is about. */
   name?: string | null;
   cause?: string | null;
   text?: string | null;

@@ -12,12 +12,14 @@ export const ConcernKind = z.enum([
   "held",
   "unreachable",
   "undelivered",
+  "intake",
   "incomplete",
   "events_refused",
   "events_failed",
   "skipped",
   "missed",
   "backlog",
+  "outside_member",
   "paused",
 ]);
 export type ConcernKind = z.infer<typeof ConcernKind>;

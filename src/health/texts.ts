@@ -28,7 +28,10 @@ const en: Record<ConcernKind, Wording> = {
           "A run came back paused from a backup.",
           "Run `watchbill resume --restored`, or `watchbill cancel --restored`.",
         ]
-      : ["A run is paused.", `Resume or cancel run ${execution_id}, in the console or over the API.`],
+      : [
+          "A run is paused.",
+          `Run \`watchbill resume ${execution_id}\`, or \`watchbill cancel ${execution_id}\`.`,
+        ],
   stalled: () => [
     "No server is doing its work.",
     "Start `watchbill serve`, with the role `all` or `worker`. If one is running, raise WATCHBILL_CONCURRENCY.",
@@ -51,7 +54,7 @@ const en: Record<ConcernKind, Wording> = {
   ],
   held: (facts) => [
     `Delivery to ${facts.name} is paused: ${whyPaused(facts, "en")}. Results held: ${facts.count}.`,
-    `Correct the channel's settings, or rebind it: in the console, or with \`/rebind ${facts.subscription_id}\` in the chat that should get it.`,
+    `Correct the channel's settings, or rebind it: in the console, with POST /v1/subscriptions/${facts.subscription_id}/rebind, or with \`/rebind ${facts.subscription_id}\` in the chat that should get it.`,
   ],
   unreachable: ({ name }) => [
     `Sending to ${name} keeps failing.`,
@@ -60,6 +63,14 @@ const en: Record<ConcernKind, Wording> = {
   undelivered: ({ name, count, delivery_id }) => [
     `Results not delivered to ${name}: ${count}.`,
     `Correct what the error names. Then \`watchbill resend ${delivery_id}\` sends the latest; the console lists them all.`,
+  ],
+  intake: ({ name }) => [
+    `Messages from ${name} cannot be fetched, so commands and answers sent there do not arrive.`,
+    `Check the credentials of channels.${name}, and the network. \`watchbill doctor\` tests them.`,
+  ],
+  outside_member: ({ name, execution_id }) => [
+    "A run waits for an outside member, who has not touched the task for an hour.",
+    `Have that member of ${name} finish or update the task, or run \`watchbill cancel ${execution_id}\`.`,
   ],
   events_refused: ({ count, robot }) => [
     `Events refused in the last week: ${count}.`,
@@ -106,7 +117,10 @@ const zh: typeof en = {
           "从备份恢复的执行处于暂停状态。",
           "执行 `watchbill resume --restored` 或 `watchbill cancel --restored`。",
         ]
-      : ["有执行已暂停。", `在控制台或通过 API 继续或取消执行 ${execution_id}。`],
+      : [
+          "有执行已暂停。",
+          `执行 \`watchbill resume ${execution_id}\` 或 \`watchbill cancel ${execution_id}\`。`,
+        ],
   stalled: () => [
     "没有服务器在处理它的工作。",
     "以 `all` 或 `worker` 角色启动 `watchbill serve`。若已在运行，请调高 WATCHBILL_CONCURRENCY。",
@@ -126,7 +140,7 @@ const zh: typeof en = {
   cost_limit: () => ["本月的 cost_limit 已用完，不再开始新的执行。", "调高 cost_limit，或等到下个月。"],
   held: (facts) => [
     `发往 ${facts.name} 的推送已暂停：${whyPaused(facts, "zh")}。暂存 ${facts.count} 条结果。`,
-    `改正渠道设置，或重新绑定：在控制台操作，或在需要接收的会话中发送 \`/rebind ${facts.subscription_id}\`。`,
+    `改正渠道设置，或重新绑定：在控制台操作，调用 POST /v1/subscriptions/${facts.subscription_id}/rebind，或在需要接收的会话中发送 \`/rebind ${facts.subscription_id}\`。`,
   ],
   unreachable: ({ name }) => [
     `向 ${name} 发送持续失败。`,
@@ -135,6 +149,14 @@ const zh: typeof en = {
   undelivered: ({ name, count, delivery_id }) => [
     `${count} 条结果未能送达 ${name}。`,
     `排除错误后，用 \`watchbill resend ${delivery_id}\` 重发最近一条；控制台列出了全部。`,
+  ],
+  intake: ({ name }) => [
+    `无法获取 ${name} 的消息，在那里发送的命令和回答不会到达。`,
+    `检查 channels.${name} 的凭据和网络。\`watchbill doctor\` 可进行测试。`,
+  ],
+  outside_member: ({ name, execution_id }) => [
+    "有执行在等待外部成员，该成员已有一小时未更新任务。",
+    `请 ${name} 的该成员完成或更新任务，或执行 \`watchbill cancel ${execution_id}\`。`,
   ],
   events_refused: ({ count, robot }) => [
     `过去一周有 ${count} 个事件被拒绝。`,

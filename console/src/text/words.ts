@@ -38,6 +38,8 @@ const WORDS = {
   incomplete: ["Incomplete", "warn"],
   events_refused: ["Refused", "bad"],
   events_failed: ["Failed", "bad"],
+  intake: ["Unreachable", "bad"],
+  outside_member: ["Waiting", "warn"],
   backlog: ["Backlog", "warn"],
   clock: ["Clock", "plain"],
   human: ["Person", "plain"],

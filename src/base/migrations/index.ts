@@ -11,6 +11,7 @@ import { results } from "./0010-results.ts";
 import { access } from "./0011-access.ts";
 import { health } from "./0012-health.ts";
 import { unsentResults } from "./0013-unsent-results.ts";
+import { failingIntake } from "./0014-failing-intake.ts";
 
 /** Forward-only, in order. A released migration is never edited: add another. */
 export const migrations: readonly string[] = [
@@ -27,4 +28,5 @@ export const migrations: readonly string[] = [
   access,
   health,
   unsentResults,
+  failingIntake,
 ];

@@ -1,9 +1,11 @@
 import { sql } from "kysely";
+import { DEFAULT_WORKSPACE } from "../../access/actor.ts";
 import { SKIP_CAUSES } from "../../robots/clock.ts";
 import { ago, type Check, liveRobotsWithin, REMEMBERED_FOR, within } from "../check.ts";
 import { runsOf } from "./runs.ts";
 
 const BACKLOG_AFTER = "1h";
+const INTAKE_FAILING_AFTER = "5m";
 
 const newest = (column: string) => sql`(array_agg(${sql.ref(column)} order by r.due_at desc, r.id desc))[1]`;
 
@@ -54,5 +56,20 @@ const backlogs: Check = (scope) => sql`
   where ended_at is null and queued and started_at is null and trigger_type != 'human' and ${within(scope, "e")}
   group by workspace_id, robot_id, subscription_id having min(created_at) <= ${ago(scope, BACKLOG_AFTER)}`;
 
-/** Slots and events that lead to no result. */
-export const triggerChecks = [missedSlots, skippedSlots, refusedEvents, failedEvents, backlogs];
+const failingIntakes: Check = (scope) => sql`
+  select * from (
+    select 'intake' as kind, ${DEFAULT_WORKSPACE}::text as workspace_id, null as robot_id, name, name as item,
+      pull_error as text, since, since::text as occurrence
+    from failing_intakes join channels on name = channel
+    where pull_error is not null and deleted_at is null and since <= ${ago(scope, INTAKE_FAILING_AFTER)}
+  ) intake where ${within(scope, "intake")}`;
+
+/** Slots, events and messages that lead to no result. */
+export const triggerChecks = [
+  missedSlots,
+  skippedSlots,
+  refusedEvents,
+  failedEvents,
+  backlogs,
+  failingIntakes,
+];
