@@ -81,5 +81,7 @@ export function whyNoNextRun(robot: Robot): string {
     modeOf(robot_config.clock) === "daemon"
       ? "It starts again when its run ends."
       : "Its clock starts with the server.";
-  return whyUnavailable(robot) ?? waiting;
+  const personal =
+    robot_config.per_subscriber && "It has slots only for its subscribers, and while a server runs.";
+  return whyUnavailable(robot) ?? (personal || waiting);
 }

@@ -24,6 +24,11 @@ test("a run that is planned for later reads as planned in why, and is the next t
   expect(await printed(ship, "status")).toMatch(/bot +idle +2027-01-14 09:30:00/);
 });
 
+test("why says that a personal robot has no slots without subscribers", async () => {
+  const ship = await start({ per_subscriber: true, clock: { every: "1h" }, deliver: [] });
+  expect(await printed(ship, "why", "bot")).toContain("No next slot. It has slots only for its subscribers");
+});
+
 test("why still shows what a retired robot did, and says that it is retired", async () => {
   const ship = await start();
   const { id } = await ship.run("bot");

@@ -4,7 +4,7 @@ import { inspect, launchBrowser, noBrowser, openPage } from "../support/browser.
 import { startHttp } from "../support/http.ts";
 import { call, callsTool, failsWith, says } from "../support/model.ts";
 import { simpleRobot } from "../support/project.ts";
-import { clientOf, reaches } from "../support/sdk.ts";
+import { clientFor, clientOf, reaches } from "../support/sdk.ts";
 import { startWatchbill } from "../support/ship.ts";
 import { never, until } from "../support/until.ts";
 
@@ -18,10 +18,10 @@ describe.skipIf(noBrowser)("What needs a person, in Chromium", { timeout: 240_00
   });
   afterAll(() => browser?.close());
 
-  async function open(script, cluster) {
+  async function open(script, cluster, robot) {
     const tools = { http: { cluster: { base_url: (cluster ?? (await startHttp())).url, approve: true } } };
     const agents = { scout: { prompt: "Mend it.", tools: ["cluster"] } };
-    const config = { tools, agents, robots: { bot: simpleRobot() } };
+    const config = { tools, agents, robots: { bot: simpleRobot(robot) } };
     const ship = await startWatchbill({ now: Date.now(), config, script });
     const page = await openPage(browser, ship.server.signInUrl);
     await page.see("All is well.");
@@ -99,6 +99,24 @@ describe.skipIf(noBrowser)("What needs a person, in Chromium", { timeout: 240_00
     await api.cancelExecution("bot", id);
     await page.goto(`/executions/${id}`);
     await page.locator("summary", { hasText: "/restart" }).getByText("Sent, outcome unknown").waitFor();
+  });
+
+  test("a quiet task reads as such, and a member who may not decide a call is offered no button", async () => {
+    const plan = ["Check A.", "Check B."].map((description) => ({ agent: "scout", description }));
+    const { ship } = await open([callsTool("nothing_to_report"), restarts], undefined, { plan });
+    const { id } = await reaches(ship, await ship.trigger("bot", { trigger_type: "clock" }), "waiting");
+    const { token } = await clientFor(ship, "ann", "default", "member");
+    const page = await openPage(browser, ship.url);
+    await page.locator("input").fill(token);
+    await page.keyboard.press("Enter");
+    await page.see("ann");
+    await page.goto(`/executions/${id}`);
+    await page.region("Needs a person").getByRole("listitem").nth(4).waitFor();
+    expect(await page.region("Needs a person").getByRole("button").count()).toBe(0);
+
+    const task = page.region("Tasks").getByRole("listitem").first();
+    const badge = await task.getByText("Nothing to report").boundingBox();
+    expect(badge.x + badge.width).toBeLessThan((await task.locator(".track").boundingBox()).x);
   });
 
   test("an approval shows a large integer with all its digits, as the command does", async () => {
