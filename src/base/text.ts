@@ -22,7 +22,7 @@ export function leadLine(markdown: string, max: number): string {
   const plain = line
     .replace(/^(?:#+|>|[-*+]|\d+[.)])\s+/, "")
     .replace(/!?\[([^\]]*)\]\([^)]*\)/g, "$1")
-    .replace(/(\*\*|__|\*|`)(\S.*?)\1/g, "$2");
+    .replace(/(\*\*|__|\*(?=[\p{L}\p{N}])|`)(\S.*?)\1/gu, "$2");
   return shorten(oneLine(plain), max);
 }
 

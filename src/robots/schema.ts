@@ -6,6 +6,7 @@ import type { ReplyTo } from "../delivery/replies.ts";
 import { Destination, type PersonalSettings, Targets } from "../delivery/schema.ts";
 import { ApprovalRules } from "../executions/approvals/schema.ts";
 import { Budget, Phase } from "../executions/schema.ts";
+import type { Gap } from "../tasks/schema.ts";
 import { TaskSpec } from "../tasks/schema.ts";
 import { ClockSpec } from "./clock-schema.ts";
 import { EventSource } from "./event-schema.ts";
@@ -174,6 +175,8 @@ declare module "../executions/store.ts" {
   interface ExecutionOutputs {
     inspiration?: z.infer<typeof Inspiration>;
     goals?: { content: string };
+    /** What the goals were set without, or lack at their end. */
+    planning_gaps?: Gap[];
     learning?: Memory[];
     /** What people added to the goals before those were set. */
     amendments?: string[];

@@ -126,6 +126,21 @@ test("an answer that was cut short is marked in the write-up by code", async () 
   ]);
 });
 
+test("a result is incomplete if its goals were cut short", async () => {
+  const ship = await startWatchbill({
+    config: { robots: { bot: simpleRobot({ plan: undefined, agents: ["scout"] }) } },
+    script: [
+      says("1. Check A. 2. Che", { finish: "length" }),
+      says({ tasks: [{ executor_id: "scout", description: "Check A." }] }),
+      says("A is fine."),
+    ],
+  });
+  await ship.run("bot");
+  expect(ship.receiver.results()).toEqual([
+    expect.stringMatching(/^A is fine.*Incomplete.*planning.*cut short/s),
+  ]);
+});
+
 const delegating = (log, scripts) =>
   startWatchbill({
     config: {

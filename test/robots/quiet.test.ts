@@ -87,6 +87,21 @@ test("skip_if_unchanged sees a change anywhere in an output of any length", asyn
   expect([await quietWith("up"), await quietWith("up"), await quietWith("no")]).toEqual([false, true, false]);
 });
 
+test("an unchanged watch does not skip a later one that has changed", async () => {
+  const watch = (process) => ({ process, description: "Read.", skip_if_unchanged: true });
+  const processes = {
+    same: nodeScript("console.log('same')"),
+    moving: nodeScript("console.log(process.pid)"),
+  };
+  const ship = await checking([watch("same"), check("Bad A"), watch("moving"), check("Bad B")], {
+    processes,
+  });
+  await ship.run("bot", CLOCK);
+  const { tasks, delivery } = await ship.run("bot", CLOCK);
+  expect(tasks.map(({ status }) => status)).toEqual(["completed", "skipped", "completed", "completed"]);
+  expect(delivery.content.body).toContain("Bad B is down.");
+});
+
 const teamRobot = (crew, scripts) =>
   startWatchbill({
     config: {

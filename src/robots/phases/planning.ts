@@ -6,6 +6,7 @@ import { bullets, paragraphs, section } from "../../base/prose.ts";
 import { oneLine, shorten } from "../../base/text.ts";
 import { findTools, runAgent } from "../../executions/agent-loop.ts";
 import { parseArguments } from "../../executions/conversation.ts";
+import { withGaps } from "../../executions/gaps.ts";
 import { AttemptFailure } from "../../executions/interruptions.ts";
 import { askForJson } from "../../executions/structured.ts";
 import type { Answer } from "../../tasks/schema.ts";
@@ -100,10 +101,10 @@ const describeTools = (tools: OutsideTool[]) =>
 
 export async function findInspiration(duty: Duty) {
   const { local: _, ...clock } = timeOf(duty.run.execution, duty.robot);
-  const content = duty.dry
-    ? placeholder("A real run would consider what deserves attention now.")
-    : (await runAgent(duty.run, ownStep(duty, "inspiration", "Write the brief."))).text;
-  return { clock, content };
+  if (duty.dry)
+    return { clock, content: placeholder("A real run would consider what deserves attention now.") };
+  const { text, gaps } = await runAgent(duty.run, ownStep(duty, "inspiration", "Write the brief."));
+  return { clock, content: withGaps(text, gaps) };
 }
 
 export async function setGoals(duty: Duty): Promise<Answer> {

@@ -19,6 +19,7 @@ const UNMERGED = {
   zh: "未能生成报告，以下为各任务的原始结果:",
 };
 
+const PLANNING = { en: "The planning", zh: "规划" };
 const WRITE_UP = { en: "The write-up", zh: "报告" };
 
 const title = (task: Task) => shorten(oneLine(describeTask(task.spec)), 100);
@@ -41,11 +42,10 @@ function needsWriter({ dry, tasks, robot }: Duty): boolean {
 function isQuiet(tasks: Task[]): boolean {
   const said = tasks.filter(hasSomethingToSay);
   if (said.some(({ status }) => status === "failed")) return false;
-  const findings = said.filter(({ output }) => output?.trim());
-  return (
-    findings.length === 0 ||
-    (tasks.some(({ quiet }) => quiet) && !findings.some(({ spec }) => isForAgents(spec)))
-  );
+  const lastQuiet = tasks.findLast(({ quiet }) => quiet);
+  const isNews = ({ spec, position }: Task) =>
+    !lastQuiet || isForAgents(spec) || (spec.skip_if_unchanged && position > lastQuiet.position);
+  return !said.some((task) => task.output?.trim() && isNews(task));
 }
 
 /** An instruction that came during the last task's last call would otherwise be read by nobody. */
@@ -95,7 +95,10 @@ export async function composeReport(duty: Duty): Promise<Report | undefined> {
     ({ status, spec }) => status === "completed" && isForAgents(spec) && spec.executor_type !== "assistant",
   );
   const delegated = usedTeams ? await delegatedContributions(run, id) : [];
-  if (!isInstructed && delegated.length === 0 && isQuiet(tasks)) return undefined;
+  const planning = outputs.planning_gaps?.length
+    ? [{ name: PLANNING[locale], gaps: outputs.planning_gaps }]
+    : [];
+  if (!isInstructed && delegated.length + planning.length === 0 && isQuiet(tasks)) return undefined;
 
   const done = tasks.filter(
     ({ status, quiet, output }) => status === "completed" && !quiet && output?.trim(),
@@ -103,6 +106,7 @@ export async function composeReport(duty: Duty): Promise<Report | undefined> {
   const written = isInstructed || needsWriter(duty) ? await writeUp(duty, step, done) : undefined;
   if (written?.quiet) return undefined;
   const contributions = [
+    ...planning,
     ...tasks.map(contributionOf),
     ...delegated,
     { name: WRITE_UP[locale], gaps: written?.gaps ?? [] },

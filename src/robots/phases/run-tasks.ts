@@ -126,6 +126,15 @@ export async function beginAttempt(
   return begun;
 }
 
+/** The tasks that a quiet one skips. The next watched task starts afresh, and a person's is always done. */
+function stoppedBy(gate: Task, plan: Task[]): Task[] {
+  const { stop_if_quiet, skip_if_unchanged } = gate.spec;
+  if (!stop_if_quiet && !skip_if_unchanged) return [];
+  const later = plan.filter((task) => task !== gate && isOpen(task) && task.source !== "human");
+  const nextWatched = skip_if_unchanged ? later.findIndex(({ spec }) => spec.skip_if_unchanged) : -1;
+  return nextWatched < 0 ? later : later.slice(0, nextWatched);
+}
+
 /** Does an open task, and gives the tasks that have ended by that: itself, and any that it stops. */
 async function runTask(duty: Duty, open: Task): Promise<Task[]> {
   const { run } = duty;
@@ -140,12 +149,7 @@ async function runTask(duty: Duty, open: Task): Promise<Task[]> {
   }
   const quiet = outcome.quiet || (await isUnchanged(duty, task, outcome));
   const ended = endedWith(task, run.clock.now(), { ...outcome, quiet });
-  const isGate = task.spec.stop_if_quiet || task.spec.skip_if_unchanged;
-  // What a person has asked for is done whatever the gate found.
-  const stopped =
-    quiet && isGate
-      ? duty.tasks.filter((each) => each !== open && isOpen(each) && each.source !== "human")
-      : [];
+  const stopped = quiet ? stoppedBy(open, duty.tasks) : [];
   async function store(tx: Tx) {
     await storeAttempt(tx, ended, provenanceOf(run.execution));
     await dropTasks(tx, run.execution, stopped, "skipped");

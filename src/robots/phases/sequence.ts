@@ -55,7 +55,10 @@ const PHASES: Record<Phase, (duty: Duty) => Promise<PhaseResult>> = {
     if (quiet && amendments.length === 0)
       return duty.tasks.length > 0 ? { next: "run" } : lastWord(duty, { changes: { quiet } });
     const content = paragraphs(!quiet && withGaps(text, gaps), ...amendments);
-    return { outputs: { goals: { content } }, changes: { name: leadLine(content, 150) || undefined } };
+    return {
+      outputs: { goals: { content }, planning_gaps: gaps },
+      changes: { name: leadLine(content, 150) || undefined },
+    };
   },
   async tasks(duty) {
     const plan = await planTasks(duty);
