@@ -8,6 +8,7 @@ export const ConcernKind = z.enum([
   "stalled",
   "config_refused",
   "failed",
+  "model_failing",
   "cost_limit",
   "held",
   "unreachable",

@@ -48,6 +48,10 @@ const en: Record<ConcernKind, Wording> = {
     `Its latest run completed, but ${count} of its tasks failed.`,
     `Correct what the error names, and run it again. \`watchbill logs ${execution_id}\` shows each call.`,
   ],
+  model_failing: ({ count }) => [
+    `Its model keeps failing, and is being tried again. Runs waiting: ${count}.`,
+    "Check the provider's status, and your limits there. `watchbill doctor` tests the model.",
+  ],
   cost_limit: () => [
     "This month's cost_limit is spent, so it starts no runs.",
     "Raise its cost_limit, or wait for next month.",
@@ -136,6 +140,10 @@ const zh: typeof en = {
   incomplete: ({ count, execution_id }) => [
     `最近一次执行已完成，但有 ${count} 个任务失败。`,
     `排除错误后重新执行。\`watchbill logs ${execution_id}\` 可查看每次调用。`,
+  ],
+  model_failing: ({ count }) => [
+    `模型持续失败，正在重试。${count} 次执行在等待。`,
+    "检查提供商的状态和你的限额。`watchbill doctor` 可测试模型。",
   ],
   cost_limit: () => ["本月的 cost_limit 已用完，不再开始新的执行。", "调高 cost_limit，或等到下个月。"],
   held: (facts) => [

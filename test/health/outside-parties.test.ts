@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { concernsOf, HOUR, MINUTE, pass } from "../support/health.ts";
+import { concernsOf, HOUR, idle, MINUTE, pass } from "../support/health.ts";
 import { startHttp } from "../support/http.ts";
-import { callsTool, says } from "../support/model.ts";
+import { callsTool, failsWith, says } from "../support/model.ts";
 import { simpleRobot } from "../support/project.ts";
 import { startWatchbill } from "../support/ship.ts";
 import { agentsNamed, byAgent } from "../support/teams.ts";
@@ -40,6 +40,37 @@ test.each([
   await pass(ship, MINUTE);
   expect(ship.receiver.notices()).toEqual([
     expect.stringContaining("Messages from tg cannot be fetched"),
+    expect.stringContaining("no longer a concern"),
+  ]);
+});
+
+test("a run that a provider keeps waiting is a concern and a notice until the model answers", async () => {
+  const limited = failsWith(429, "Slow down.", { "retry-after": "3600" });
+  const ship = await startWatchbill({
+    config: { robots: { bot: simpleRobot() } },
+    script: [limited, limited, says("Done.")],
+  });
+  await ship.trigger("bot");
+  await idle(ship);
+  await pass(ship, 14 * MINUTE);
+  expect(await concernsOf(ship)).toEqual([]);
+  await pass(ship, MINUTE);
+  const first = await concernsOf(ship);
+  expect(first).toMatchObject([
+    {
+      kind: "model_failing",
+      member_id: "bot",
+      since: "2027-01-11T08:00:00.000Z",
+      text: expect.stringContaining("Slow down"),
+    },
+  ]);
+  await pass(ship, HOUR);
+  expect(await concernsOf(ship)).toMatchObject([{ id: first[0].id, at: "2027-01-11T09:15:00.000Z" }]);
+
+  await pass(ship, HOUR + MINUTE);
+  expect([await concernsOf(ship), ship.receiver.results()]).toEqual([[], ["Done."]]);
+  expect(ship.receiver.notices()).toEqual([
+    expect.stringContaining("Its model keeps failing"),
     expect.stringContaining("no longer a concern"),
   ]);
 });

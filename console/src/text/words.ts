@@ -40,6 +40,7 @@ const WORDS = {
   events_failed: ["Failed", "bad"],
   intake: ["Unreachable", "bad"],
   outside_member: ["Waiting", "warn"],
+  model_failing: ["Stalled", "bad"],
   backlog: ["Backlog", "warn"],
   clock: ["Clock", "plain"],
   human: ["Person", "plain"],

@@ -2,6 +2,8 @@ import { type RawBuilder, sql } from "kysely";
 import { monthOf } from "../../executions/budget.ts";
 import { ago, type Check, liveRobotsWithin, REMEMBERED_FOR, type Scope, within } from "../check.ts";
 
+const MODEL_FAILING_AFTER = "15m";
+
 /** The real runs of one share of a robot that ended in this way. A dry run proves nothing. */
 export const runsOf = (share: string, status: "completed" | "failed") => sql`
   from executions
@@ -74,5 +76,27 @@ const spentLimits: Check = (scope) => sql`
     select sum(usd) from executions
     where (robot_id = robots.id or host_of = robots.id) and created_at >= ${monthOf(scope.now)})`;
 
-/** Runs that end badly, or that there is no money for. */
-export const runChecks = [failedRuns, incompleteRuns, topologyRuns, spentLimits];
+/** The wait that a provider asks for is no running time, so it can hold a run for hours without failing it. */
+const failingModels: Check = (scope) => sql`
+  select 'model_failing' as kind, e.workspace_id, e.robot_id, e.subscription_id as private_to,
+    count(distinct e.id) as count, min(e.id) as execution_id, min(streak.since) as since, max(last.created_at) as at,
+    min(streak.since)::text as occurrence,
+    (array_agg(last.entry->>'message' order by last.id desc))[1] as text,
+    (array_agg('model.' || (last.entry->>'fault') order by last.id desc))[1] as cause
+  from executions e
+  join lateral (
+    select distinct on (transcript) * from transcript_entries where execution_id = e.id
+    order by transcript desc, position desc
+  ) last on last.entry->>'retry_at' is not null
+  join lateral (
+    select min(created_at) as since from transcript_entries
+    where execution_id = e.id and transcript = last.transcript and entry->>'kind' = 'fault' and position > all(
+      select position from transcript_entries
+      where execution_id = e.id and transcript = last.transcript and entry->>'kind' = 'reply')
+  ) streak on streak.since <= ${ago(scope, MODEL_FAILING_AFTER)}
+  where e.ended_at is null and e.status != 'paused' and ${within(scope, "e")}
+    and not exists (select from tasks where id = last.task_id and ended_at is not null)
+  group by e.workspace_id, e.robot_id, e.subscription_id`;
+
+/** Runs that end badly, or that there is no model or no money for. */
+export const runChecks = [failedRuns, incompleteRuns, topologyRuns, failingModels, spentLimits];
