@@ -1,16 +1,25 @@
 import { DEFAULT_WORKSPACE } from "../access/actor.ts";
-import { insertAgent, liveAgents } from "../agents/store.ts";
+import { getAgent, insertAgent, liveAgents } from "../agents/store.ts";
 import { groupBy } from "../base/collections.ts";
 import type { Tx } from "../base/core.ts";
 import { own } from "../base/tree.ts";
-import { disbandTeam, dissolveTopology, removeAgent, unbind } from "../tasks/departures.ts";
-import { bind, changeRole, namedBindings, ofNode, ofTopology, reviseAgent } from "../teams/bindings.ts";
+import { unbind } from "../tasks/departures.ts";
+import {
+  bind,
+  changeRole,
+  namedBindings,
+  ofNode,
+  ofTopology,
+  restoreBinding,
+  reviseAgent,
+} from "../teams/bindings.ts";
 import { deleteEdge, insertEdge, readEdges } from "../teams/edges.ts";
-import { insertNode, liveNodes, type Node, nodeNamed, updateNode } from "../teams/nodes.ts";
+import { getNode, insertNode, liveNodes, type Node, nodeNamed, updateNode } from "../teams/nodes.ts";
 import { EdgeKind, settledWorkflow, toCoordination } from "../teams/schema.ts";
 import { requireRolesKept, withMembers } from "../teams/team.ts";
 import {
   addMembers,
+  getTopology,
   insertTopology,
   liveTopologies,
   memberNodes,
@@ -19,6 +28,14 @@ import {
   updateTopology,
 } from "../teams/topologies.ts";
 import { type Change, reconcile } from "./difference.ts";
+import {
+  bringBack,
+  putAwayAgent,
+  putAwayTeam,
+  putAwayTopology,
+  restoreLinks,
+  retiredMembers,
+} from "./retirement.ts";
 import { type FileTeam, type Post, postsIn, type Staffing, withLevels } from "./teams.ts";
 
 const WORKSPACE = DEFAULT_WORKSPACE;
@@ -54,14 +71,31 @@ function staffIn(posts: Omit<Post, "path">[], section: Post["section"]) {
   };
 }
 
+/** Retires the teams and topologies that have left the file, while their members still hold their tasks. */
+async function retireEntities(tx: Tx, { teams, topologies }: Staffing): Promise<Change[]> {
+  const changes = [];
+  for (const row of await liveNodes(tx, WORKSPACE).selectAll().orderBy("id").forNoKeyUpdate().execute())
+    if (row.managed && !own(teams, row.name)) changes.push(await putAwayTeam(tx, row));
+  for (const row of await liveTopologies(tx, WORKSPACE).selectAll().orderBy("id").execute())
+    if (row.managed && !own(topologies, row.name)) changes.push(await putAwayTopology(tx, row));
+  return changes;
+}
+
 async function applyAgents(tx: Tx, file: Staffing): Promise<Change[]> {
   const rows = await liveAgents(tx, WORKSPACE).selectAll().execute();
   const stored = rows.map((row) => ({ ...row, value: row.spec }));
-  return reconcile("agent", stored, withLevels(file), {
-    create: (name, spec) => insertAgent(tx, { workspace_id: WORKSPACE, name, spec, managed: true }),
+  const retired: Change[] = [];
+  const changes = await reconcile("agent", stored, withLevels(file), {
+    async create(name, spec) {
+      const id = await bringBack(tx, "agent", name);
+      return id
+        ? reviseAgent(tx, await getAgent(tx, WORKSPACE, id), spec)
+        : insertAgent(tx, { workspace_id: WORKSPACE, name, spec, managed: true });
+    },
     update: (row, spec) => reviseAgent(tx, row, spec),
-    retire: (row) => removeAgent(tx, row),
+    retire: (row) => putAwayAgent(tx, row).then((change) => retired.push(change)),
   });
+  return [...changes, ...retired];
 }
 
 const settingsInFile = (team: FileTeam) => ({
@@ -97,10 +131,13 @@ async function applyNodes(tx: Tx, { teams }: Staffing, before: Posts, after: Pos
     ([name, team]) => [name, { ...settingsInFile(team), ...has(name) }] as const,
   );
   return reconcile("team", stored, Object.fromEntries(wanted), {
-    create: (name, { supervisor, workers, ...settings }) =>
-      insertNode(tx, WORKSPACE, { ...settings, name }, { managed: true }),
+    async create(name, { supervisor, workers, ...settings }) {
+      const id = await bringBack(tx, "team", name);
+      return id
+        ? updateNode(tx, await getNode(tx, WORKSPACE, id), settings)
+        : insertNode(tx, WORKSPACE, { ...settings, name }, { managed: true });
+    },
     update: (row, { supervisor, workers, ...settings }) => updateNode(tx, row, settings),
-    retire: (row) => disbandTeam(tx, row),
   });
 }
 
@@ -166,11 +203,15 @@ async function applyTopologies(tx: Tx, file: Staffing, before: Posts): Promise<C
       [name, { ...layoutInFile(file, teams), description, supervisor }] as const,
   );
   return reconcile("topology", stored, Object.fromEntries(wanted), {
-    create: async (name, { description, ...layout }) =>
-      layOut(tx, await insertTopology(tx, WORKSPACE, { name, description, managed: true }), layout),
+    async create(name, { description, ...layout }) {
+      const id = await bringBack(tx, "topology", name);
+      const topology = id
+        ? await updateTopology(tx, await getTopology(tx, WORKSPACE, id), { description })
+        : await insertTopology(tx, WORKSPACE, { name, description, managed: true });
+      return layOut(tx, topology, layout);
+    },
     update: async (row, { description, ...layout }) =>
       layOut(tx, await updateTopology(tx, row, { description }), layout),
-    retire: (row) => dissolveTopology(tx, row),
   });
 }
 
@@ -183,9 +224,19 @@ async function fillPosts(
   const nodeId = await idsByName(liveNodes(tx, WORKSPACE).select(["id", "name"]));
   const topologyId = await idsByName(liveTopologies(tx, WORKSPACE).select(["id", "name"]));
   const kept = new Map(filled.map((post) => [keyOf(post), post.member]));
+  const retired = await retiredMembers(tx).where("agent_bound.managed", "=", true).execute();
   for (const post of posts) {
     const { section, entity, agent, role } = post;
     const end = section === "teams" ? ofNode(nodeId(entity)) : ofTopology(topologyId(entity));
+    // The binding that it had before its team was retired still owns its tasks.
+    const former = retired.find(
+      ({ name, entity_type, entity_id, hierarchy_level }) =>
+        name === agent &&
+        hierarchy_level === post.level &&
+        entity_type === end.entity_type &&
+        entity_id === end.entity_id,
+    );
+    if (former) await restoreBinding(tx, former);
     const member =
       kept.get(keyOf(post)) ??
       (await bind(tx, WORKSPACE, { ...end, agent_id: agentId(agent), role, managed: true }));
@@ -199,14 +250,17 @@ async function fillPosts(
 /** Makes agents, teams and topologies what the file says. Bindings go first and come last, so that levels can change. */
 export async function applyStaffing(tx: Tx, file: Staffing): Promise<Change[]> {
   const [before, after] = [await filledPosts(tx), postsIn(file)];
+  const retired = await retireEntities(tx, file);
   const staying = new Set(after.map(keyOf));
   for (const post of before) if (!staying.has(keyOf(post))) await unbind(tx, post.member);
   const changes = [
     ...(await applyAgents(tx, file)),
     ...(await applyNodes(tx, file, before, after)),
     ...(await applyTopologies(tx, file, before)),
+    ...retired,
   ];
   await fillPosts(tx, after, before);
+  changes.push(...(await restoreLinks(tx)));
   // Members that joined over the API hold the file's roles too.
   for (const { kind, name, keys } of changes) {
     if (kind !== "team" || !keys.includes("roles")) continue;

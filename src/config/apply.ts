@@ -6,6 +6,7 @@ import { json } from "../base/database.ts";
 import { sameJson } from "../base/tree.ts";
 import { sealSettings } from "../base/vault.ts";
 import { liveChannels, retireChannel, saveChannel } from "../delivery/channels.ts";
+import { joinMailboxes } from "../delivery/conversations.ts";
 import { declareDestination } from "../delivery/declarations.ts";
 import { declareSubscriptions } from "../delivery/declared.ts";
 import { resumeChannel, resumeOwnTargets } from "../delivery/pauses.ts";
@@ -164,6 +165,7 @@ async function noteStranded(
 
 async function applyAll(tx: Tx, config: Config): Promise<Change[]> {
   const stranded = await countStrandedResults(tx, DEFAULT_WORKSPACE);
+  await joinMailboxes(tx);
   const channels = await applyChannels(tx, config);
   const written = [
     ...(await applyCatalog(tx, config)),
@@ -184,7 +186,8 @@ async function applyAll(tx: Tx, config: Config): Promise<Change[]> {
     if (kind === "channel" && action !== "retired") await resumeChannel(tx, name);
   for (const { kind, name, keys } of newValues)
     if (kind === "robot" && keys.includes("delivery")) await resumeOwnTargets(tx, DEFAULT_WORKSPACE, name);
-  for (const { name, note } of changes) if (note) tx.afterCommit(() => tx.log.warn({ robot: name }, note));
+  for (const { kind, name, note } of changes)
+    if (note) tx.afterCommit(() => tx.log.warn({ [kind]: name }, note));
   if (changes.length > 0) {
     appendEvent(tx, {
       type: "config.applied",

@@ -53,7 +53,8 @@ export function mergeChanges(changes: Change[]): Change[] {
     const id = `${change.kind} ${change.name}`;
     const first = merged.get(id) ?? change;
     const keys = first.action === "updated" ? [...new Set([...first.keys, ...change.keys])] : first.keys;
-    merged.set(id, { ...first, keys, ...(change.note && { note: change.note }) });
+    const note = [merged.get(id)?.note, change.note].filter(Boolean).join(" ");
+    merged.set(id, { ...first, keys, ...(note && { note }) });
   }
   return [...merged.values()];
 }
@@ -68,7 +69,8 @@ interface Stored {
 interface Actions<Row, Value> {
   create(name: string, value: Value): Promise<unknown>;
   update(row: Row, value: Value): Promise<unknown>;
-  retire(row: Row): Promise<unknown>;
+  /** Left out where the caller has retired them already. */
+  retire?(row: Row): Promise<unknown>;
   keep?(row: Row): Promise<unknown>;
 }
 
@@ -97,7 +99,7 @@ export async function reconcile<Row extends Stored, Value>(
     const [row, value] = [owned.get(name), own(wanted, name)];
     owned.delete(name);
     if (value !== undefined) await (row ? actions.update(row, value) : actions.create(name, value));
-    else if (row) await actions.retire(row);
+    else if (row) await actions.retire?.(row);
   }
   for (const row of owned.values()) await actions.keep?.(row);
   return changes;

@@ -73,6 +73,21 @@ function endpointRecipient(vault: Vault, channel: string, address: object): stri
     .digest("hex");
 }
 
+/** Version 0.1.0 told mailboxes apart by their capitals. Addresses are sealed, so no migration can join them. */
+export async function joinMailboxes(tx: Tx): Promise<void> {
+  const mailboxes = await tx.db
+    .selectFrom("conversations")
+    .innerJoin("addresses", "conversation_key", "key")
+    .select(["key", "recipient", "app", "address"])
+    .where("key", "^@", "email:")
+    .execute();
+  for (const { key, app, address, recipient: stored } of mailboxes) {
+    const recipient = endpointRecipient(tx.vault, app, address as object);
+    if (recipient !== stored)
+      await tx.db.updateTable("conversations").set({ recipient }).where("key", "=", key).execute();
+  }
+}
+
 /** The place at an address. A chat is one conversation however it is come by; an endpoint is always new. */
 export async function openPlace(tx: Tx, { address, ...seed }: Seed): Promise<Place> {
   const { chat } = PLATFORMS[seed.platform] ?? {};

@@ -44,15 +44,19 @@ export async function dismiss(tx: Tx, member: Member, within?: Task): Promise<vo
     await releaseTask(tx, task, `Its owner ${member.name} left the team, so it is pending again.`, {});
 }
 
-/** Deletes a locked team and cancels its open tasks. */
-export async function disbandTeam(tx: Tx, node: Node): Promise<void> {
-  const open = await openTasksOf(tx, node.id).execute();
+/** Cancels these open tasks of a locked team that is going. */
+export async function cancelTasks(tx: Tx, node: Node, open: Task[]): Promise<void> {
   const error = `The team "${node.name}" was deleted.`;
   for await (const task of stillOpen(tx, node.id, open)) {
     // Ending a lead may wake its execution, whose lock comes before ours, so its own job does that.
     if (task.duty === "lead") await nudge(tx, [task.id]);
     else await closeTask(tx, task, { status: "cancelled", error }, {});
   }
+}
+
+/** Deletes a locked team and cancels its open tasks. */
+export async function disbandTeam(tx: Tx, node: Node): Promise<void> {
+  await cancelTasks(tx, node, await openTasksOf(tx, node.id).execute());
   await retireBindings(tx, await membersOf(tx, node.workspace_id, ofNode(node.id)).execute());
   await retireNode(tx, node);
 }

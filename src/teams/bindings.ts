@@ -24,6 +24,8 @@ interface BindingTable {
   last_seen_at: Date | null;
   created_at: Date;
   deleted: Generated<boolean>;
+  /** It was deleted because one of its ends left the config file, and returns with that. */
+  retired: Generated<boolean>;
 }
 
 declare module "../base/database.ts" {
@@ -83,7 +85,7 @@ function reportBinding(tx: Tx, change: ChangeOf<"binding">, binding: Binding): v
 
 export async function insertBinding(
   tx: Tx,
-  fields: Omit<Binding, "id" | "last_seen_at" | "managed" | "deleted"> & Partial<Binding>,
+  fields: Omit<Binding, "id" | "last_seen_at" | "managed" | "deleted" | "retired"> & Partial<Binding>,
 ): Promise<Binding> {
   const binding = await tx.db
     .insertInto("agent_bound")
@@ -100,6 +102,15 @@ export async function retireBindings(tx: Tx, bindings: readonly Binding[]): Prom
   const ids = bindings.map(({ id }) => id);
   await tx.db.updateTable("agent_bound").set({ deleted: true }).where("id", "in", ids).execute();
   for (const binding of bindings) reportBinding(tx, "deleted", binding);
+}
+
+export async function restoreBinding(tx: Tx, binding: Binding): Promise<void> {
+  await tx.db
+    .updateTable("agent_bound")
+    .set({ deleted: false, retired: false })
+    .where("id", "=", binding.id)
+    .execute();
+  reportBinding(tx, "created", binding);
 }
 
 export interface BindRequest extends Entity {

@@ -26,6 +26,15 @@ test("a mailbox or a webhook that is subscribed twice has one subscription, and 
   expect(ship.receiver.results()).toEqual(["Result 1"]);
 });
 
+test("a mailbox that 0.1.0 stored with different capitals gets one mail", async () => {
+  const deliver = ["ann@example.com", "Ann@Example.com"].map((to) => ({ channel: "mail", to }));
+  const { smtp, ship } = await withMail({ deliver });
+  // The upgrade leaves each spelling as a reader of its own.
+  await ship.sql("update conversations set recipient = key");
+  await (await ship.restart()).run("bot");
+  expect(smtp.mails).toHaveLength(1);
+});
+
 test("a mailbox that is declared twice gets one mail, with the subject that was asked for, also of what was held", async () => {
   const to = "ann@example.com";
   const robot = {
