@@ -1,7 +1,7 @@
 import { type Document, isPair, isScalar, type Scalar, visit } from "yaml";
 
 const HASH_AND_TEXT = /^[ \t]*#+([^\s#])/;
-const PROSE_KEY = /(?:description|prompt|name|subject|template|title|role|bio|output)$/;
+const PROSE_KEY = /(?:description|prompt|name|subject|template|title|role|bio|output|content|duties|rules)$/;
 
 /** Whether the writer may have meant the value to go on through the `#` that follows it. */
 function mayRunOn({ value, source }: Scalar, key: string, afterHash: string): boolean {
@@ -20,8 +20,8 @@ export function findAmbiguousComment(document: Document, text: string): number |
       if (position === "key" || node.type !== "PLAIN" || !node.range) return undefined;
       const [, end] = node.range;
       const [, afterHash] = HASH_AND_TEXT.exec(text.slice(end, end + 200)) ?? [];
-      const parent = ancestors.at(-1);
-      const key = isPair(parent) && isScalar(parent.key) ? String(parent.key.value) : "";
+      const parent = ancestors.findLast(isPair);
+      const key = isScalar(parent?.key) ? String(parent.key.value) : "";
       if (!afterHash || !mayRunOn(node, key, afterHash)) return undefined;
       found = end;
       return visit.BREAK;

@@ -15,6 +15,9 @@ test("prose that runs into #text is refused, with the line and both fixes", asyn
     await expect(ship.apply(withTask(line)), line).rejects.toThrow(
       /yaml:7: .*in quotes.*a space after the #/,
     );
+  await expect(ship.apply(withTask("validation_rules:\n          - Mentions #general"))).rejects.toThrow(
+    "yaml:8: YAML reads the #",
+  );
   await expect(ship.apply("notices:\n  channel: hook\n  to: #general\n")).rejects.toThrow(
     "yaml:3: YAML reads the #",
   );

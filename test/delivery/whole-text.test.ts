@@ -45,6 +45,16 @@ test("every cell of a table arrives, also with a pipe in code or a cell too many
   expect(sent.mailHtml).toContain("<td><code>ps | wc</code></td>\n<td>too many</td>");
 });
 
+test("a labelled address arrives although nothing refers to it", async () => {
+  const sent = await sentAs(
+    "Down, see [1].\n\n[1]: https://a.example/used\n\n[1]: https://a.example/again\n\n[Runbook]: https://a.example/steps",
+  );
+  for (const text of Object.values(sent))
+    for (const part of ["a.example/used", "a.example/again", "Runbook", "a.example/steps"])
+      expect(text).toContain(part);
+  expect(sent.mailHtml).toContain('<a href="https://a.example/used">1</a>');
+});
+
 test("bold beside Chinese punctuation is bold", async () => {
   const sent = await sentAs("**结论：**服务正常，请看**“磁盘”**一节。`**a：**b` 和 2**3 不变。");
   expect(sent.telegram).toBe(

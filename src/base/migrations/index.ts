@@ -12,6 +12,7 @@ import { access } from "./0011-access.ts";
 import { health } from "./0012-health.ts";
 import { unsentResults } from "./0013-unsent-results.ts";
 import { failingIntake } from "./0014-failing-intake.ts";
+import { retiredTeams } from "./0015-retired-teams.ts";
 
 /** Forward-only, in order. A released migration is never edited: add another. */
 export const migrations: readonly string[] = [
@@ -29,4 +30,5 @@ export const migrations: readonly string[] = [
   health,
   unsentResults,
   failingIntake,
+  retiredTeams,
 ];

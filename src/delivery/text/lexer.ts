@@ -5,6 +5,7 @@ const PIPE_OR_ESCAPE = /\\.|\|/g;
 const CJK = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\u3000-\u303f\uff00-\uffef]/u;
 const PUNCTUATION = /[\p{P}\p{S}]/u;
 const STARRED = /^(\*{1,3})(?![\s*])[^\n]{0,1000}?[^\s*]\1(?!\*)/;
+const REFERENCE = /\[([^[\]\n]+)\](?![:(])/g;
 const STRUCK = /^(~~)(?![\s~])[^\n]{0,1000}?[^\s~]~~(?!~)/;
 
 /** Where the pipes are that part a row's cells, leaving out those that only frame it. */
@@ -42,6 +43,14 @@ function spanInCjk(pattern: RegExp, source: string, masked: string) {
 
 /** Reads Markdown as models write it, where the standard would lose their text or show its markers. */
 class ForgivingTokenizer extends Tokenizer {
+  /** The labels that the text refers to, and that have no definition yet. */
+  private readonly wanted: Set<string>;
+
+  constructor(text: string) {
+    super();
+    this.wanted = new Set([...text.matchAll(REFERENCE)].map(([, label = ""]) => label.toLowerCase()));
+  }
+
   override table(source: string): Tokens.Table | undefined {
     const [, header = "", delimiter] = /^(.*)\n(.*)/.exec(source) ?? [];
     const columns = separatorsIn(delimiter ?? "").length + 1;
@@ -65,10 +74,11 @@ class ForgivingTokenizer extends Tokenizer {
     return span ? this.styled("del", span.raw, 2) : super.del(source, masked, previous);
   }
 
-  /** A line such as `[ERROR]: timeout` defines no link, and must not vanish as a definition does. */
+  /** A line such as `[ERROR]: timeout` defines no link that is used, and must not vanish as a definition does. */
   override def(source: string) {
     const definition = super.def(source);
-    return definition && /^(?:https?|mailto):/i.test(definition.href) ? definition : undefined;
+    const isLink = definition && /^(?:https?|mailto):/i.test(definition.href);
+    return isLink && this.wanted.delete(definition.tag) ? definition : undefined;
   }
 
   private styled<const Type>(type: Type, raw: string, markerLength: number) {
@@ -78,4 +88,4 @@ class ForgivingTokenizer extends Tokenizer {
 }
 
 export const lexMarkdown = (text: string): Token[] =>
-  Lexer.lex(text, { gfm: true, tokenizer: new ForgivingTokenizer() });
+  Lexer.lex(text, { gfm: true, tokenizer: new ForgivingTokenizer(text) });
