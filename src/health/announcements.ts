@@ -39,6 +39,7 @@ const NOTICE: Record<ConcernKind, "at once" | "announced" | "none"> = {
   incomplete: "announced",
   events_refused: "announced",
   backlog: "announced",
+  clock_off: "announced",
   model_failing: "announced",
   intake: "announced",
   outside_member: "announced",

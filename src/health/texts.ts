@@ -92,6 +92,10 @@ const en: Record<ConcernKind, Wording> = {
         ? "Correct what the error names."
         : "Finish or cancel the runs that are in the way, or give its clock more time between slots.",
   ],
+  clock_off: () => [
+    "It has a clock that never fires, since its autonomous_mode is not set.",
+    "Set autonomous_mode to true to start its clock, or to false to keep it off.",
+  ],
   missed: ({ count }) => [
     `Slots missed in the last day: ${count}.`,
     "Keep a server running. Start the robot by hand if you need what it missed.",
@@ -181,6 +185,10 @@ const zh: typeof en = {
       : cause === "unstartable"
         ? "排除错误。"
         : "完成或取消占用中的执行，或加大定时间隔。",
+  ],
+  clock_off: () => [
+    "它有定时设置，但未设置 autonomous_mode，因此从不触发。",
+    "将 autonomous_mode 设为 true 以启动定时，或设为 false 以保持关闭。",
   ],
   missed: ({ count }) => [`过去一天错过 ${count} 次执行。`, "请保持服务器运行。如需补上，可手动启动机器人。"],
   backlog: ({ count }) => [

@@ -387,6 +387,22 @@ test("status exits 1 when a robot has a clock and no server is running", async (
   });
 });
 
+test.each([true, false])(
+  "a clock stored with no autonomous_mode is a concern until that is set to %s",
+  async (autonomous_mode) => {
+    const ship = await startWatchbill({ script: done });
+    const api = clientOf(ship);
+    const robot_config = { clock: hourly };
+    await api.create({ member_id: "old", display_name: "Old", autonomous_mode: false, robot_config });
+    // As release 0.1.0 stored it.
+    await ship.sql("update robots set fields = fields - 'autonomous_mode'");
+    expect(await concernsOf(ship)).toMatchObject([{ kind: "clock_off", member_id: "old" }]);
+    await api.update("old", { autonomous_mode });
+    expect(await concernsOf(ship)).toEqual([]);
+    expect(Boolean((await ship.get("/v1/robots/old")).next_run)).toBe(autonomous_mode);
+  },
+);
+
 test("a config file that is refused at a start is a concern until one is applied", async () => {
   const config = { robots: { bot: simpleRobot() } };
   const first = await startWatchbill({ config, script: done });

@@ -41,6 +41,7 @@ const WORDS = {
   intake: ["Unreachable", "bad"],
   outside_member: ["Waiting", "warn"],
   model_failing: ["Stalled", "bad"],
+  clock_off: ["Stalled", "bad"],
   backlog: ["Backlog", "warn"],
   clock: ["Clock", "plain"],
   human: ["Person", "plain"],

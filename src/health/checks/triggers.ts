@@ -56,6 +56,13 @@ const backlogs: Check = (scope) => sql`
   where ended_at is null and queued and started_at is null and trigger_type != 'human' and ${within(scope, "e")}
   group by workspace_id, robot_id, subscription_id having min(created_at) <= ${ago(scope, BACKLOG_AFTER)}`;
 
+/** Release 0.1.0 stored these. Their owners may want the clock on or off, so they are asked. */
+const unstartedClocks: Check = (scope) => sql`
+  select 'clock_off' as kind, workspace_id, id as robot_id, updated_at as since
+  from robots
+  where jsonb_typeof(fields#>'{robot_config,clock}') = 'object' and fields->>'autonomous_mode' is null
+    and fields#>>'{robot_config,triggers,clock,enabled}' is distinct from 'false' and ${liveRobotsWithin(scope)}`;
+
 const failingIntakes: Check = (scope) => sql`
   select * from (
     select 'intake' as kind, ${DEFAULT_WORKSPACE}::text as workspace_id, null as robot_id, name, name as item,
@@ -71,5 +78,6 @@ export const triggerChecks = [
   refusedEvents,
   failedEvents,
   backlogs,
+  unstartedClocks,
   failingIntakes,
 ];
