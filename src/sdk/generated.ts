@@ -2590,7 +2590,7 @@ export interface Operations {
     page?: number | null;
     size?: number | null;
     keyword?: string | null;
-    role?: "GLOBAL_SUPERVISOR" | "TEAM_SUPERVISOR" | "WORKER" | "SCOUTER" | null;
+    role?: "GLOBAL_SUPERVISOR" | "TEAM_SUPERVISOR" | "WORKER" | "SCOUTER" | "" | null;
     hierarchyLevel?: "GLOBAL_SUPERVISOR" | "TEAM_SUPERVISOR" | "TEAM_WORKER" | null;
     /** A node that they are bound to. */
     teamId?: number | null;
@@ -2699,7 +2699,7 @@ export interface Operations {
     size?: number | null;
     keyword?: string | null;
     nodeTypeId?: number | null;
-    layer?: "BUSINESS_SCENARIO" | "BUSINESS_FLOW" | "BUSINESS_APPLICATION" | "MIDDLEWARE" | "INFRASTRUCTURE" | null;
+    layer?: "BUSINESS_SCENARIO" | "BUSINESS_FLOW" | "BUSINESS_APPLICATION" | "MIDDLEWARE" | "INFRASTRUCTURE" | "" | null;
     status?: string | null;
     topologyId?: number | null;
   }, options?: CallOptions): Promise<{

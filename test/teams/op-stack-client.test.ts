@@ -122,3 +122,10 @@ test("an import lists each agent whose prompt is missing, and each value that it
     "node 1 unknown_value",
   ]);
 });
+
+test("an empty role or layer is no filter", async () => {
+  const { call, make } = serviceOf(await startWatchbill());
+  await make("nodes", "db");
+  expect((await call("agents/list", { role: "" })).content).toMatchObject([{ name: "scout" }]);
+  expect((await call("nodes/query", { layer: "" })).content).toMatchObject([{ name: "db" }]);
+});

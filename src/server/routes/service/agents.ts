@@ -89,7 +89,7 @@ export const agentOperations = [
       summary: "List agents, by role, level, team or a keyword in their name or specialty",
       input: PageRequest.extend({
         keyword: Keyword,
-        role: AgentRole.nullish(),
+        role: AgentRole.or(z.literal("")).nullish(),
         hierarchyLevel: Level.nullish(),
         teamId: Id.nullish().describe("A node that they are bound to."),
       }),

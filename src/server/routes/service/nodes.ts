@@ -79,7 +79,7 @@ export const nodeOperations = [
       input: PageRequest.extend({
         keyword: Keyword,
         nodeTypeId: Id.nullish(),
-        layer: Layer.nullish(),
+        layer: Layer.or(z.literal("")).nullish(),
         status: Status,
         topologyId: Id.nullish(),
       }),
