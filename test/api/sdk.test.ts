@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { createClient } from "watchbill/sdk";
 import { sdkSource } from "../../scripts/sdk-source.ts";
@@ -31,11 +32,13 @@ test("every route of the API is in the document, once, with a name and a summary
 });
 
 test("the built SDK loads no server code and nothing of Node's", () => {
-  const files = readdirSync(new URL("../../dist/sdk", import.meta.url));
-  const imports = files.flatMap((file) =>
-    [...read(`dist/sdk/${file}`).matchAll(/from "([^"]+)"/g)].map(([, name]) => name),
-  );
-  expect([...new Set(imports.filter((name) => !name.startsWith("./")))]).toEqual(["eventsource-parser"]);
+  const reached = new Set(["dist/sdk/index.js"]);
+  for (const file of reached) {
+    for (const [, name] of file.startsWith("dist/") ? read(file).matchAll(/from "([^"]+)"/g) : [])
+      reached.add(name.startsWith(".") ? join(dirname(file), name) : name);
+  }
+  const outside = [...reached].filter((file) => !file.startsWith("dist/sdk/"));
+  expect(outside.sort()).toEqual(["dist/base/json.js", "eventsource-parser", "lossless-json"]);
 });
 
 test("the package's SDK manages a robot, and the reference page needs no other host", async () => {

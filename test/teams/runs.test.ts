@@ -359,6 +359,7 @@ test.each(["completes", "is cancelled"])(
 );
 
 test("a swarm that is briefed twice in one run does both jobs", async () => {
+  let allWait;
   const briefs = ["One", "Two"].map((task) => call("brief-team", { team: "crew", task }));
   const ship = await startWatchbill({
     config: {
@@ -372,7 +373,9 @@ test("a swarm that is briefed twice in one run does both jobs", async () => {
       "team-lead": [callsTool("create-task", { title: "Part" }), says("Done.")],
       ann: [
         async () => {
-          await until(() => callsBy(ship, "team-lead").length >= 4 && isWaiting(ship, 3));
+          // One look serves both calls: once the first has been answered, fewer tasks wait.
+          allWait ??= until(() => callsBy(ship, "team-lead").length >= 4 && isWaiting(ship, 3));
+          await allWait;
           return says("Done.");
         },
       ],
