@@ -6,16 +6,15 @@ const ROUND_MS = 24_000;
 
 /**
  * In each round one server is frozen and another killed while it is, and PostgreSQL crashes.
- * The seed picks which and when. Gives each strike with the time that it lasted.
+ * The seed picks which and when. Gives the strikes.
  */
 export async function wreakHavoc(fleet, chance, lastsMs, say) {
   const strikes = [];
   async function strike(kind, server, afterMs, act) {
     await sleep(afterMs);
     say(server ? `${kind} ${server.name}` : "crash PostgreSQL");
-    const from = Date.now();
     await act();
-    strikes.push({ kind, server: server?.name, from, to: Date.now() });
+    strikes.push({ kind, server: server?.name });
   }
   const between = (least, most) => least + chance() * (most - least);
 

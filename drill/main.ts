@@ -9,6 +9,7 @@ import { seeded } from "./chance.ts";
 import { startFleet } from "./fleet.ts";
 import { wreakHavoc } from "./havoc.ts";
 import { programFor } from "./sabotage.ts";
+import { SCENARIOS } from "./scenarios.ts";
 import { tally } from "./tally.ts";
 import { CLOCKS, configFor, ordersFor } from "./workload.ts";
 import { startWorld } from "./world.ts";
@@ -20,21 +21,50 @@ const { values: options } = parseArgs({
     without: { type: "string" },
   },
 });
-const { runs, havocMs } = options.short ? { runs: 40, havocMs: 24_000 } : { runs: 200, havocMs: 72_000 };
+const SIZES = { full: [200, 72_000], short: [40, 24_000], staged: [0, 0] };
+const [runs, havocMs] = SIZES[options.without ? "staged" : options.short ? "short" : "full"];
 const PATIENCE_MS = options.short ? 45_000 : 90_000;
+
+const scenarios = Object.entries(SCENARIOS).filter(([name]) => name === (options.without ?? name));
+
+/** Whether the scenario's own run has gone wrong in the way that the missing safeguard explains. */
+function isCaught({ faults }) {
+  const { order, shows = [] } = SCENARIOS[options.without] ?? {};
+  return shows.some((count) =>
+    faults[count].some((found) => found.includes(order.name) || found.includes(order.robot)),
+  );
+}
 
 const startedAt = Date.now();
 const say = (text) => console.error(`${((Date.now() - startedAt) / 1000).toFixed(0).padStart(4)}s ${text}`);
 const chanceFor = (purpose) => seeded(`${options.seed} ${purpose}`);
 
-/** Sends each order at its time, as an event with its own key, until some server acknowledges it. */
+/** Sends an order as an event with its own key, until some server acknowledges it. */
+const place = (fleet, { robot, name }) =>
+  fleet.insist("POST", `/v1/hooks/${robot}/drill`, { order: name }, { "idempotency-key": name });
+
+async function stageScenarios(fleet, world) {
+  for (const [name, { order, stage }] of scenarios) {
+    say(`stage the need for ${name}`);
+    const staged = stage({
+      fleet,
+      hold: (fits) => world.hold(order.name, fits),
+      place: () => place(fleet, order),
+    });
+    const late = sleep(PATIENCE_MS, true, { ref: false });
+    if (await Promise.race([staged, late])) throw new Error(`The scenario for ${name} never came about.`);
+    await fleet.ready();
+  }
+}
+
+/** Spreads the orders over the time of the havoc. */
 function placeOrders(fleet, orders) {
   const from = Date.now();
   const unsent = orders.entries();
   async function sender() {
-    for (const [at, { robot, name }] of unsent) {
+    for (const [at, order] of unsent) {
       await sleep(Math.max(from + (at / orders.length) * havocMs - Date.now(), 0));
-      await fleet.insist("POST", `/v1/hooks/${robot}/drill`, { order: name }, { "idempotency-key": name });
+      await place(fleet, order);
     }
   }
   // A few senders that wait their turn: on a slow machine, hundreds retrying at once would be all the load.
@@ -50,20 +80,23 @@ async function receiptsOf(fleet, robot, page = 1) {
 }
 
 async function drill(fleet, world, orders) {
-  say(`Three servers are up. ${runs} runs and ${CLOCKS.length} clocks follow, with seed ${options.seed}.`);
+  say(
+    `Three servers are up. ${orders.length} runs and ${CLOCKS.length} clocks follow, with seed ${options.seed}.`,
+  );
   const since = Date.now();
+  await stageScenarios(fleet, world);
   const [strikes] = await Promise.all([
     wreakHavoc(fleet, chanceFor("havoc"), havocMs, say),
-    placeOrders(fleet, orders),
+    placeOrders(fleet, orders.slice(scenarios.length)),
   ]);
   const until = Date.now();
   say("The havoc is over. Nobody helps from here on.");
   for (;;) {
     await sleep(2000);
     const receipts = await Promise.all(CLOCKS.map(async (robot) => [robot, await receiptsOf(fleet, robot)]));
-    const result = tally({ orders, strikes, receipts, since, until, falls: fleet.falls, ...world.records });
+    const result = tally({ orders, receipts, since, until, falls: fleet.falls, ...world.records });
     // A fault that time can mend gets its time. The others are final as soon as they are seen.
-    if (result.isFinal || Date.now() > until + PATIENCE_MS) return { ...result, strikes };
+    if (result.isFinal || isCaught(result) || Date.now() > until + PATIENCE_MS) return { ...result, strikes };
   }
 }
 
@@ -71,7 +104,7 @@ function report({ faults, scheduled, strikes }, { calls, writes, posts }) {
   const struck = (kind) => strikes.filter((strike) => strike.kind === kind).length;
   const failed = (records) => records.filter((record) => record.failed).length;
   console.log(
-    `\n${runs} requested and ${scheduled} scheduled runs; ${calls.length} model calls (${failed(calls)} failed), ${writes.length} tool calls, ${posts.length} posts (${failed(posts)} failed).`,
+    `\n${orders.length} requested and ${scheduled} scheduled runs; ${calls.length} model calls (${failed(calls)} failed), ${writes.length} tool calls, ${posts.length} posts (${failed(posts)} failed).`,
   );
   console.log(
     `Kills: ${struck("kill")}. Freezes: ${struck("freeze")}. PostgreSQL crashes: ${struck("database")}.\n`,
@@ -84,7 +117,7 @@ function report({ faults, scheduled, strikes }, { calls, writes, posts }) {
 }
 
 const folder = mkdtempSync(join(tmpdir(), "watchbill-drill-"));
-const orders = ordersFor(runs);
+const orders = [...scenarios.map(([, { order }]) => order), ...ordersFor(runs)];
 const program = programFor(options.without, folder);
 const world = await startWorld(chanceFor("world"));
 const fleet = await startFleet(folder, program, configFor(world.url, orders));
@@ -95,6 +128,7 @@ try {
   await fleet.ready();
   const result = await drill(fleet, world, orders);
   passed = report(result, world.records);
+  if (isCaught(result)) console.log(`\nThe lack of ${options.without} was caught.`);
   writeFileSync(join(folder, "records.json"), JSON.stringify({ ...result, ...world.records }));
 } finally {
   await fleet.close();

@@ -3,11 +3,6 @@
 import { groupBy } from "../src/base/collections.ts";
 import { SLOT_MS, SPENDING, slotName } from "./workload.ts";
 
-/** A reply that came this near to a strike may have been lost before it could be recorded. */
-const NEAR_MS = 1500;
-/** Recording it may first have had to wait this long for a row that a frozen server had locked. */
-const LOCKED_OUT_MS = 5000;
-
 const doubled = (items, keyOf) =>
   [...groupBy(items, keyOf)].flatMap(([key, group]) => (group.length > 1 ? key : []));
 
@@ -26,7 +21,7 @@ function slotsOf([robot, receipts], { since, until }) {
   });
 }
 
-export function tally({ orders, strikes, receipts, since, until, falls, calls, writes, posts }) {
+export function tally({ orders, receipts, since, until, falls, calls, writes, posts }) {
   // A receiver drops what it has had under the same id.
   const received = [
     ...groupBy(
@@ -50,28 +45,7 @@ export function tally({ orders, strikes, receipts, since, until, falls, calls, w
     isSpender(run)
       ? failures.some(({ robot }) => robot === run.robot)
       : callsOf(run).some(({ isResult }) => isResult);
-  const wasAskedAgain = ({ run, agent, turn, askedAt }) =>
-    callsByRun.get(run).some((next) => next.agent === agent && next.turn === turn && next.askedAt > askedAt);
-  const isNear = ({ askedAt, answeredAt }, { from, to }, slack = 0) =>
-    askedAt < to + NEAR_MS && answeredAt > from - NEAR_MS - slack;
-  const wasStruck = (made) => {
-    const mayHaveWaited = strikes.some(
-      ({ kind, from }) => kind === "freeze" && isNear(made, { from, to: from + LOCKED_OUT_MS }),
-    );
-    return strikes.some(
-      (each) =>
-        (each.server ?? made.server) === made.server && isNear(made, each, mayHaveWaited ? LOCKED_OUT_MS : 0),
-    );
-  };
-  // A reply that was lost before it was recorded is outside the promise: nobody knows what it cost.
-  const wasCutOff = (made) => !recorded.has(made.mark) && (wasAskedAgain(made) || wasStruck(made));
-  const spentBy = (run) =>
-    callsOf(run).reduce((sum, made) => sum + (made.tokens && !wasCutOff(made) ? made.tokens : 0), 0);
-  // What it owns up to in its notice counts too, so a cut-off call cannot hide a recorded one.
-  const admittedBy = (run) => {
-    const notice = failures.find(({ robot }) => robot === run.robot);
-    return Number(/([\d,]+) of [\d,]+ tokens/.exec(notice?.text)?.[1].replaceAll(",", "") ?? 0);
-  };
+  const servedTo = (run) => callsOf(run).reduce((sum, { tokens = 0 }) => sum + tokens, 0);
   const namesOf = (list) => list.map(({ name }) => name);
 
   const unstarted = namesOf(runs.filter((run) => callsOf(run).length === 0));
@@ -96,9 +70,7 @@ export function tally({ orders, strikes, receipts, since, until, falls, calls, w
     ...doubled(results, ({ execution_id }) => `the result of ${execution_id}`),
   ];
   const overshot = namesOf(
-    orders.filter(
-      (run) => isSpender(run) && Math.max(spentBy(run), admittedBy(run)) >= SPENDING.budget + SPENDING.call,
-    ),
+    orders.filter((run) => isSpender(run) && servedTo(run) >= run.budget + SPENDING.call),
   );
 
   return {

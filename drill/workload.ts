@@ -6,7 +6,7 @@ export const SLOT_MS = 3000;
 /** A spender's workers never stop, at this many tokens a call. */
 export const SPENDING = { budget: 2500, call: 1000 };
 
-const WORKERS = ["ann", "bob", "cy"];
+export const WORKERS = ["ann", "bob", "cy"];
 const STEPS = 3;
 
 /** Seven in ten are plans, two are for a team, and one is for a team that must be stopped by its budget. */
@@ -14,7 +14,8 @@ export const ordersFor = (count) =>
   Array.from({ length: count }, (_, at) => {
     const kind = { 2: "team", 4: "spender", 7: "team" }[at % 10] ?? "plan";
     // Failures are told once a streak, so each spender is a robot of its own.
-    return { kind, name: `order-${kind}-${at}`, robot: `${kind}-${kind === "spender" ? at : at % 4}` };
+    const robot = `${kind}-${kind === "spender" ? at : at % 4}`;
+    return { kind, name: `order-${kind}-${at}`, robot, budget: SPENDING.budget };
   });
 
 export function configFor(url, orders) {
@@ -24,11 +25,10 @@ export function configFor(url, orders) {
     deliver: [{ channel: "hook" }],
     ...more,
   });
-  const robots = {
-    plan: robot({ agent: "solo" }),
-    team: robot({ team: "crew" }),
-    spender: robot({ team: "crew" }, { budget: { tokens: SPENDING.budget } }),
-  };
+  const robotFor = ({ kind, budget }) =>
+    kind === "plan"
+      ? robot({ agent: "solo" })
+      : robot({ team: "crew" }, kind === "spender" && { budget: { tokens: budget } });
   const agent = (name) => [name, { prompt: `<${name}>`, tools: ["ledger.write"] }];
   const model = { provider: "openai-compatible", base_url: url, model: "scripted", retries: 20 };
   return {
@@ -38,7 +38,7 @@ export function configFor(url, orders) {
     teams: { crew: { coordination: "hierarchical", supervisor: "lead", workers: WORKERS } },
     channels: { hook: { platform: "webhook", base_url: `${url}/hook` } },
     robots: Object.fromEntries([
-      ...orders.map((order) => [order.robot, robots[order.kind]]),
+      ...orders.map((order) => [order.robot, robotFor(order)]),
       ...CLOCKS.map((name) => [
         name,
         robot({ agent: "solo" }, { system_prompt: name, clock: { every: `${SLOT_MS}ms` } }),
@@ -54,7 +54,7 @@ export function identify({ system, said: [prompt] }) {
   const agent = /^<(\w+)>/.exec(system)[1];
   const clock = CLOCKS.find((name) => system.includes(name));
   if (clock) return { agent, run: slotName(clock, /the slot at (\S+Z)/.exec(prompt)[1]) };
-  return { agent, run: /(?:"order": ?"|Part of )(order-\w+-\d+)/.exec(prompt)[1] };
+  return { agent, run: /(?:"order": ?"|Part of )(order-[a-z-]+\d+)/.exec(prompt)[1] };
 }
 
 function lead({ run, turn, results }) {

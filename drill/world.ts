@@ -14,6 +14,16 @@ const marksIn = (value) => JSON.stringify(value).match(/mark-\d+/g) ?? [];
 
 export async function startWorld(chance) {
   const records = { calls: [], writes: [], posts: [] };
+  const holds = [];
+
+  /** Gives the run's next call that fits, which gets no reply until it is released. */
+  const hold = (run, fits) => new Promise((arrived) => holds.push({ run, fits, arrived }));
+
+  async function think(made) {
+    const at = holds.findIndex(({ run, fits }) => run === made.run && fits(made));
+    if (at < 0) return sleep(100 + chance() * 700);
+    await new Promise((release) => holds.splice(at, 1)[0].arrived({ ...made, release }));
+  }
 
   async function model(body, request, response) {
     const wire = wireFor(request.url);
@@ -25,11 +35,10 @@ export async function startWorld(chance) {
       mark: `mark-${records.calls.length}`,
       buildsOn: marksIn(earlier),
       server: request.headers["x-server"],
-      askedAt: Date.now(),
-      failed: chance() < MODEL_FAILS,
     };
+    made.failed = chance() < MODEL_FAILS && !made.run.includes("staged");
     records.calls.push(made);
-    await sleep(100 + chance() * 700);
+    await think(made);
     const status = made.failed ? [429, 500, 200][Math.floor(chance() * 3)] : 200;
     if (status !== 200) return response.writeHead(status).end("The drill says no.");
     const { calls = [], isResult, ...reply } = replyTo({ ...made, results: seen.results });
@@ -37,12 +46,9 @@ export async function startWorld(chance) {
     const frames = [...wire.write({ ...reply, calls: numbered })];
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.end((made.failed ? frames.slice(0, 2) : frames).join(""));
-    if (!made.failed)
-      Object.assign(made, {
-        isResult,
-        answeredAt: Date.now(),
-        tokens: reply.usage.input + reply.usage.output,
-      });
+    // What is served is billed, whether or not anyone is left to read it. A broken reply is billed for its input.
+    made.tokens = reply.usage.input + (made.failed ? 0 : reply.usage.output);
+    made.isResult = isResult && !made.failed;
   }
 
   /** As little of MCP as a client needs. The tool is not idempotent, so it must never get a call twice. */
@@ -86,5 +92,5 @@ export async function startWorld(chance) {
     return handlers[request.url](JSON.parse(body), request, response);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  return { url: `http://127.0.0.1:${server.address().port}`, records };
+  return { url: `http://127.0.0.1:${server.address().port}`, records, hold };
 }
