@@ -4,7 +4,7 @@ import { createWriteStream, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
-import { clusterFolder, openCluster } from "../src/base/postgres/cluster.ts";
+import { clusterFolder, openCluster } from "../src/db/embedded/cluster.ts";
 
 const TOKEN = "token-for-the-drill";
 const NAMES = ["alpha", "bravo", "charlie"];

@@ -9,15 +9,15 @@ const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const CUTS = {
   fencing: [
     [
-      "base/leases.js",
+      "db/jobs/leases.js",
       /\.set\(\{ attempt: lease\.attempt, \.\.\.changes \}\)[^;]*?"=", lease\.attempt\)/,
       '.set({ resumes: 0, ...changes }).where("id", "=", lease.row)',
     ],
-    ["executions/transcript.js", / and job_id = \S+ and attempt = [^`]+/, ""],
-    ["executions/journal-batch.js", / and run\.job_id = given\.job_id and run\.attempt = given\.attempt/, ""],
+    ["runs/journal/transcript.js", / and job_id = \S+ and attempt = [^`]+/, ""],
+    ["runs/journal/batch.js", / and run\.job_id = given\.job_id and run\.attempt = given\.attempt/, ""],
   ],
-  journal: [["executions/transcript.js", /rows\.map\(\(row\) => row\.entry\)/, "[]"]],
-  reservations: [["executions/reservations.js", /!run\.delegated && !monthly/, "true"]],
+  journal: [["runs/journal/transcript.js", /rows\.map\(\(row\) => row\.entry\)/, "[]"]],
+  reservations: [["runs/budgets/reservations.js", /!run\.delegated && !monthly/, "true"]],
 };
 
 /** The program to drill: the built one, or a copy of it in `folder` that lacks a safeguard. */

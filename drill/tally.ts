@@ -1,6 +1,6 @@
 // Judges the drill by what the outside saw. Only the receipts are Watchbill's own word, and they
 // are held against slots that are worked out here and against what the model was asked.
-import { groupBy } from "../src/base/collections.ts";
+import { groupBy } from "../src/lib/collections.ts";
 import { SLOT_MS, SPENDING, slotName } from "./workload.ts";
 
 const doubled = (items, keyOf) =>

@@ -1,6 +1,6 @@
-import { createApp } from "../src/server/app.ts";
-import { describeApi, operationsOf, queryOf } from "../src/server/openapi/document.ts";
-import { nameOfRef, typeText } from "../src/server/openapi/type-text.ts";
+import { createApp } from "../src/api/app.ts";
+import { describeApi, operationsOf, queryOf } from "../src/api/openapi/document.ts";
+import { nameOfRef, typeText } from "../src/api/openapi/type-text.ts";
 
 const refsIn = (tree) =>
   [...JSON.stringify(tree).matchAll(/"\$ref":"([^"]+)"/g)].map(([, ref]) => ref.split("/").at(-1));

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import pg from "pg";
 import { stringify } from "yaml";
-import { openCluster } from "../../src/base/postgres/cluster.ts";
+import { openCluster } from "../../src/db/embedded/cluster.ts";
 
 const BINARY = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const MODEL_SERVER = fileURLToPath(new URL("model-server.ts", import.meta.url));

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Core } from "../base/core.ts";
-import { forbidden } from "../base/errors.ts";
+import type { Core } from "../db/core.ts";
+import { forbidden } from "../lib/errors.ts";
 
 /** The workspace that the config file describes. */
 export const DEFAULT_WORKSPACE = "default";
@@ -18,7 +18,7 @@ export interface Actor {
 /** The first admin, who also owns whatever the config file declares. */
 export const FIRST_ADMIN: Actor = { userId: "usr_admin", workspaceId: DEFAULT_WORKSPACE, role: "admin" };
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     workspaces: { id: string };
     users: { id: string; name: string };

@@ -1,5 +1,5 @@
-import { type Core, signalAfterCommit, transact } from "../base/core.ts";
-import { rememberSecret } from "../base/redaction.ts";
+import { type Core, signalAfterCommit, transact } from "../db/core.ts";
+import { rememberSecret } from "../lib/redaction.ts";
 import { FIRST_ADMIN } from "./actor.ts";
 import { ACCESS_CHANGED, hashOf, newTokenId, type TokenSource } from "./tokens.ts";
 

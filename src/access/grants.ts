@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { type Core, signalAfterCommit, type Tx, transact } from "../base/core.ts";
-import { conflict, invalid, notFound } from "../base/errors.ts";
-import { randomSecret } from "../base/kept-secret.ts";
-import type { Page, PageQuery } from "../base/page.ts";
-import { readPage } from "../base/paging.ts";
-import { Name } from "../base/validation.ts";
+import { type Core, signalAfterCommit, type Tx, transact } from "../db/core.ts";
+import { readPage } from "../db/paging.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
+import { conflict, invalid, notFound } from "../lib/errors.ts";
+import { randomSecret } from "../lib/kept-secret.ts";
+import type { Page, PageQuery } from "../lib/page.ts";
+import { Name } from "../lib/validation.ts";
 import { type Actor, FIRST_ADMIN, isOperator, Role, requireAdmin, requireOperator } from "./actor.ts";
 import { ACCESS_CHANGED, hashOf, newTokenId } from "./tokens.ts";
 

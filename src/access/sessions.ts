@@ -1,12 +1,12 @@
-import { later } from "../base/clock.ts";
-import { type Core, signalAfterCommit, transact } from "../base/core.ts";
-import { toMs } from "../base/duration.ts";
-import { unauthorized } from "../base/errors.ts";
-import { randomSecret } from "../base/kept-secret.ts";
+import { type Core, signalAfterCommit, transact } from "../db/core.ts";
+import { later } from "../lib/clock.ts";
+import { toMs } from "../lib/duration.ts";
+import { unauthorized } from "../lib/errors.ts";
+import { randomSecret } from "../lib/kept-secret.ts";
 import type { Actor } from "./actor.ts";
 import { ACCESS_CHANGED, hashOf, tokenActors } from "./tokens.ts";
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     /** A signed-in browser. It may do what its token may, for as long as that token works. */
     sessions: { hash: string; token_id: string; expires_at: Date };

@@ -1,6 +1,6 @@
-import { type Clock, later } from "../base/clock.ts";
-import { toMs } from "../base/duration.ts";
-import { randomSecret } from "../base/kept-secret.ts";
+import { type Clock, later } from "../lib/clock.ts";
+import { toMs } from "../lib/duration.ts";
+import { randomSecret } from "../lib/kept-secret.ts";
 import { matchesSecret } from "./proofs.ts";
 
 export interface SignInLink {

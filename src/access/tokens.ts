@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { type Generated, sql } from "kysely";
-import { batchedByDb } from "../base/batching.ts";
-import type { Core } from "../base/core.ts";
-import type { Db } from "../base/database.ts";
-import { unauthorized } from "../base/errors.ts";
+import { batchedByDb } from "../db/batching.ts";
+import type { Core } from "../db/core.ts";
+import type { Db } from "../db/database.ts";
+import { unauthorized } from "../lib/errors.ts";
 import type { Actor } from "./actor.ts";
 import { sha256 } from "./proofs.ts";
 
 export type TokenSource = "environment" | "data_folder" | "created";
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     tokens: {
       id: string;

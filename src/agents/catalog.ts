@@ -1,12 +1,12 @@
 import type { Generated } from "kysely";
 import { isSharedWith } from "../access/actor.ts";
-import type { Core, Tx } from "../base/core.ts";
-import { type Json, json } from "../base/database.ts";
-import { revealSettings, type Vault } from "../base/vault.ts";
-import { withUsualModel } from "./models/choice.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { type Json, json } from "../db/database.ts";
+import { revealSettings, type Vault } from "../db/vault.ts";
+import { withUsualModel } from "../models/choice.ts";
 import { Definitions } from "./schema.ts";
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     /** Never changed: applying a config adds a row, and a run keeps the one that it began with. */
     catalogs: {

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { DEFAULT_WORKSPACE } from "../access/actor.ts";
-import type { Core } from "../base/core.ts";
-import { toMs } from "../base/duration.ts";
-import { forbidden } from "../base/errors.ts";
-import { own } from "../base/tree.ts";
+import type { Core } from "../db/core.ts";
+import { toMs } from "../lib/duration.ts";
+import { forbidden } from "../lib/errors.ts";
+import { own } from "../lib/tree.ts";
 import { currentCatalog } from "./catalog.ts";
 import { AgentName, AgentRole, Level, Prompt } from "./schema.ts";
 import type { StoredSpec } from "./store.ts";

@@ -1,7 +1,7 @@
-import { matchesGlob, suggest } from "../base/text.ts";
-import type { Fault, Path } from "../base/tree.ts";
+import { matchesGlob, suggest } from "../lib/text.ts";
+import type { Fault, Path } from "../lib/tree.ts";
+import { HOSTS_NEEDED } from "../tools/web/hosts.ts";
 import type { AgentSpec, Definitions } from "./schema.ts";
-import { HOSTS_NEEDED } from "./tools/hosts.ts";
 
 /** A fault if `name` is given and is not among `known`. */
 export function unknownName(kind: string, name: string | undefined, known: string[], path: Path): Fault[] {

@@ -1,9 +1,9 @@
 import { isIP } from "node:net";
 import ipaddr from "ipaddr.js";
 import { z } from "zod";
-import { Duration } from "../base/duration.ts";
-import { secret, secretByName } from "../base/secret-fields.ts";
-import { HttpHeaders, HttpUrl, Name } from "../base/validation.ts";
+import { Duration } from "../lib/duration.ts";
+import { secret, secretByName } from "../lib/secret-fields.ts";
+import { HttpHeaders, HttpUrl, Name } from "../lib/validation.ts";
 
 export const Prompt = z.string().max(100_000);
 

@@ -1,7 +1,7 @@
 import type { Selectable } from "kysely";
-import type { Core, Tx } from "../base/core.ts";
-import { type Json, json } from "../base/database.ts";
-import { ifNameTaken, missing, type RecordColumns } from "../base/records.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { type Json, json } from "../db/database.ts";
+import { ifNameTaken, missing, type RecordColumns } from "../db/records.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
 import type { AgentRole, AgentSpec } from "./schema.ts";
 
@@ -12,7 +12,7 @@ interface AgentTable extends RecordColumns {
   spec: Json<StoredSpec>;
 }
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     agents: AgentTable;
   }

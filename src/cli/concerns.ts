@@ -1,4 +1,4 @@
-import { oneLine, shorten } from "../base/text.ts";
+import { oneLine, shorten } from "../lib/text.ts";
 import type { Client, Concern } from "../sdk/index.ts";
 import { localTime } from "./output.ts";
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { invalid } from "../base/errors.ts";
+import { invalid } from "../lib/errors.ts";
 import { type Client, createClient } from "../sdk/index.ts";
 import { findServer, type Presence } from "../server/presence.ts";
 import type { StandaloneOptions } from "../server/standalone.ts";
@@ -52,7 +52,7 @@ export interface Needs extends Pick<StandaloneOptions, "work"> {
 
 /** Refuses to make a database just to find it empty. */
 export async function requireData(settings: CommandSettings): Promise<void> {
-  const { clusterFolder } = await import("../base/postgres/cluster.ts");
+  const { clusterFolder } = await import("../db/embedded/cluster.ts");
   if (!settings.variables.DATABASE_URL && !existsSync(clusterFolder(settings.dataDir))) {
     throw invalid({
       code: "no_data",

@@ -1,5 +1,5 @@
 import type pg from "pg";
-import { invalid } from "../base/errors.ts";
+import { invalid } from "../lib/errors.ts";
 import { createTeardown } from "../server/teardown.ts";
 import { watchInterruption } from "./interruption.ts";
 import type { CommandSettings } from "./settings.ts";
@@ -20,7 +20,7 @@ export async function withDatabase<T>(
   use: (client: pg.Client) => Promise<T>,
 ): Promise<T> {
   const { cannotUse, locateDatabase } = await import("../server/locate-database.ts");
-  const { connectionSettings } = await import("../base/database.ts");
+  const { connectionSettings } = await import("../db/database.ts");
   const { Client } = (await import("pg")).default;
   const teardown = createTeardown(() => {});
   void watchInterruption().then(teardown.run);

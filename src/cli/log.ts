@@ -1,5 +1,5 @@
-import { invalid } from "../base/errors.ts";
-import { createLog, type Log } from "../base/log.ts";
+import { invalid } from "../lib/errors.ts";
+import { createLog, type Log } from "../lib/log.ts";
 import { tell } from "./output.ts";
 
 const LEVELS = ["debug", "info", "warn", "error", "silent"];

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
-import { describeError, Problem } from "../base/errors.ts";
-import { VERSION } from "../base/version.ts";
+import { describeError, Problem } from "../lib/errors.ts";
+import { VERSION } from "../lib/version.ts";
 import { WatchbillError } from "../sdk/index.ts";
 import { acknowledgeCommand } from "./commands/acknowledge.ts";
 import { applyCommand } from "./commands/apply.ts";

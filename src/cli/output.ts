@@ -1,6 +1,6 @@
-import { stringifyJson } from "../base/json.ts";
-import { redact } from "../base/redaction.ts";
-import type { ExecutionView } from "../server/views/execution.ts";
+import type { ExecutionView } from "../api/runs/views.ts";
+import { stringifyJson } from "../lib/json.ts";
+import { redact } from "../lib/redaction.ts";
 
 export const EXIT = { ok: 0, failed: 1, usage: 2 };
 

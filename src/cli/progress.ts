@@ -1,4 +1,4 @@
-import { oneLine, shorten } from "../base/text.ts";
+import { oneLine, shorten } from "../lib/text.ts";
 import type { ExecutionDetail, TranscriptEntry } from "../sdk/index.ts";
 import { describeUsage, tell } from "./output.ts";
 

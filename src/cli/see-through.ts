@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { formatDuration } from "../base/duration.ts";
+import { formatDuration } from "../lib/duration.ts";
 import type { Delivery, ExecutionDetail } from "../sdk/index.ts";
 import type { Connection } from "./connect.ts";
 import { describeDelivery } from "./deliveries.ts";

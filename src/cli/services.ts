@@ -1,4 +1,4 @@
-import { stringifyJson } from "../base/json.ts";
+import { stringifyJson } from "../lib/json.ts";
 import type { Service } from "../server/services.ts";
 import { startFeedbackRouter } from "../services/feedback-router.ts";
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { invalid } from "../base/errors.ts";
-import { readVariables, type Variables } from "../base/variables.ts";
+import { invalid } from "../lib/errors.ts";
+import { readVariables, type Variables } from "../lib/variables.ts";
 import type { Settings } from "../server/settings.ts";
 
 export interface CommandSettings extends Settings {

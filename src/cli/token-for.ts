@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
-import { invalid } from "../base/errors.ts";
-import { readVariables } from "../base/variables.ts";
+import { invalid } from "../lib/errors.ts";
+import { readVariables } from "../lib/variables.ts";
 import { type Presence, tokenFile } from "../server/presence.ts";
 import { givenToken } from "../server/settings.ts";
 import type { CommandSettings } from "./settings.ts";

@@ -1,8 +1,8 @@
 import { DEFAULT_WORKSPACE } from "../access/actor.ts";
 import { getAgent, insertAgent, liveAgents } from "../agents/store.ts";
-import { groupBy } from "../base/collections.ts";
-import type { Tx } from "../base/core.ts";
-import { own } from "../base/tree.ts";
+import type { Tx } from "../db/core.ts";
+import { groupBy } from "../lib/collections.ts";
+import { own } from "../lib/tree.ts";
 import { unbind } from "../tasks/departures.ts";
 import {
   bind,

@@ -1,7 +1,7 @@
 import type { z } from "zod";
-import { Problem } from "../base/errors.ts";
-import { suggest } from "../base/text.ts";
-import { type Fault, isRecord, own, type Path } from "../base/tree.ts";
+import { Problem } from "../lib/errors.ts";
+import { suggest } from "../lib/text.ts";
+import { type Fault, isRecord, own, type Path } from "../lib/tree.ts";
 import { Typed } from "./source.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;

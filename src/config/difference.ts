@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { conflict } from "../base/errors.ts";
-import { isRecord, own, sameJson } from "../base/tree.ts";
+import { conflict } from "../lib/errors.ts";
+import { isRecord, own, sameJson } from "../lib/tree.ts";
 
 /** One thing that applying a config changes. It names keys, never values: those may be secrets. */
 export const Change = z.object({

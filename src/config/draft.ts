@@ -1,11 +1,11 @@
 import { DEFAULT_WORKSPACE } from "../access/actor.ts";
-import type { Core } from "../base/core.ts";
-import { notFound } from "../base/errors.ts";
-import { suggest } from "../base/text.ts";
-import { own } from "../base/tree.ts";
-import type { Draft } from "../robots/preview.ts";
-import type { RobotSpec } from "../robots/schema.ts";
-import { specOf } from "../robots/store.ts";
+import type { Core } from "../db/core.ts";
+import { notFound } from "../lib/errors.ts";
+import { suggest } from "../lib/text.ts";
+import { own } from "../lib/tree.ts";
+import type { Draft } from "../robots/admission/preview.ts";
+import type { RobotSpec } from "../robots/definition/schema.ts";
+import { specOf } from "../robots/definition/store.ts";
 import { liveNodes } from "../teams/nodes.ts";
 import { liveTopologies } from "../teams/topologies.ts";
 import { catalogOf } from "./apply.ts";

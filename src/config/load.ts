@@ -1,10 +1,10 @@
 import { dirname, resolve } from "node:path";
-import { withUsualModel } from "../agents/models/choice.ts";
 import { checkAgent, checkDefinitions } from "../agents/references.ts";
-import { isSecretName, MASK, redact, rememberSecret } from "../base/redaction.ts";
-import { isCredential } from "../base/secret-fields.ts";
-import { type Fault, isRecord, mapStrings, own, type Path } from "../base/tree.ts";
-import { faultsOf } from "../base/validation.ts";
+import { checkChannels, checkDestination } from "../delivery/declarations.ts";
+import { isSecretName, MASK, redact, rememberSecret } from "../lib/redaction.ts";
+import { isCredential } from "../lib/secret-fields.ts";
+import { type Fault, isRecord, mapStrings, own, type Path } from "../lib/tree.ts";
+import { faultsOf } from "../lib/validation.ts";
 import {
   expand,
   isBareReference,
@@ -12,11 +12,11 @@ import {
   referencesIn,
   rememberReferences,
   type Variables,
-} from "../base/variables.ts";
-import { checkChannels, checkDestination } from "../delivery/declarations.ts";
-import { checkRobot } from "../robots/check.ts";
-import { type RobotFields, RobotSpec } from "../robots/schema.ts";
-import { isRobotSecret, mapSecrets } from "../robots/secrets.ts";
+} from "../lib/variables.ts";
+import { withUsualModel } from "../models/choice.ts";
+import { checkRobot } from "../robots/definition/check.ts";
+import { type RobotFields, RobotSpec } from "../robots/definition/schema.ts";
+import { isRobotSecret, mapSecrets } from "../robots/definition/secrets.ts";
 import { type Conformed, conform } from "./conform.ts";
 import { ConfigFile, configJsonSchema, SHORT_FORMS, toRobotFields } from "./schema.ts";
 import { readSource } from "./source.ts";

@@ -1,9 +1,9 @@
 import { sha256 } from "../access/proofs.ts";
-import type { Tx } from "../base/core.ts";
-import { json } from "../base/database.ts";
-import { mapStrings, own } from "../base/tree.ts";
-import { referencesIn } from "../base/variables.ts";
+import type { Tx } from "../db/core.ts";
+import { json } from "../db/database.ts";
 import { sealText } from "../delivery/conversations.ts";
+import { mapStrings, own } from "../lib/tree.ts";
+import { referencesIn } from "../lib/variables.ts";
 import type { Change } from "./difference.ts";
 
 /** Settings of one kind by name, as they were written. */

@@ -1,7 +1,7 @@
 import { DEFAULT_WORKSPACE as WORKSPACE } from "../access/actor.ts";
 import { levelOf } from "../agents/profile.ts";
 import { type AgentRow, liveAgents } from "../agents/store.ts";
-import type { Tx } from "../base/core.ts";
+import type { Tx } from "../db/core.ts";
 import { appendEvent } from "../events/append.ts";
 import { cancelTasks, dismiss, openTasksOf, removeAgent } from "../tasks/departures.ts";
 import {

@@ -1,11 +1,17 @@
 import { z } from "zod";
 import { AgentName, AgentSpec, Definitions } from "../agents/schema.ts";
-import { Name } from "../base/validation.ts";
-import { Channel } from "../delivery/platforms/index.ts";
+import { Channel } from "../channels/index.ts";
 import { Destination } from "../delivery/schema.ts";
-import { MemberId, RobotConfig, type RobotFields, RobotSpec, RobotStatus } from "../robots/schema.ts";
+import { Name } from "../lib/validation.ts";
+import { Retention } from "../maintenance/retention.ts";
+import {
+  MemberId,
+  RobotConfig,
+  type RobotFields,
+  RobotSpec,
+  RobotStatus,
+} from "../robots/definition/schema.ts";
 import { ExecutorType, TaskSpec } from "../tasks/schema.ts";
-import { Retention } from "../upkeep/retention.ts";
 import { TeamSections } from "./teams.ts";
 
 /** The keys that set a task's executor type and id in one go. */

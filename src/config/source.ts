@@ -10,10 +10,10 @@ import {
   visit,
   type YAMLError,
 } from "yaml";
-import { decodeText } from "../base/encoding.ts";
-import { describeError, errorCode, invalid } from "../base/errors.ts";
-import { redact } from "../base/redaction.ts";
-import { type Fault, formatPath, type Path } from "../base/tree.ts";
+import { decodeText } from "../lib/encoding.ts";
+import { describeError, errorCode, invalid } from "../lib/errors.ts";
+import { redact } from "../lib/redaction.ts";
+import { type Fault, formatPath, type Path } from "../lib/tree.ts";
 import { findAmbiguousComment } from "./comments.ts";
 
 /** A scalar with the text that was typed, so that `007` can be a number or an id as its key needs. */

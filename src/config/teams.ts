@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { unknownName } from "../agents/references.ts";
 import { AgentName, type AgentSpec, type Level } from "../agents/schema.ts";
-import { reaches } from "../base/collections.ts";
-import { type Fault, own, type Path } from "../base/tree.ts";
+import { reaches } from "../lib/collections.ts";
+import { type Fault, own, type Path } from "../lib/tree.ts";
 import { LEADER, roleNames, WORKER } from "../teams/roles.ts";
 import {
   CoordinationInput,

@@ -1,13 +1,13 @@
 import type { ColumnType } from "kysely";
-import type { Tx } from "../base/core.ts";
-import type { JsonText } from "../base/database.ts";
-import { invalid } from "../base/errors.ts";
-import { asLiteral } from "../base/variables.ts";
-import type { Retention } from "../upkeep/retention.ts";
+import type { Tx } from "../db/core.ts";
+import type { JsonText } from "../db/database.ts";
+import { invalid } from "../lib/errors.ts";
+import { asLiteral } from "../lib/variables.ts";
+import type { Retention } from "../maintenance/retention.ts";
 import type { Change } from "./difference.ts";
 import type { Config } from "./load.ts";
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     /** The text of the last file applied, and the settings in it that belong to nothing else. */
     config_file: {

@@ -1,9 +1,9 @@
 import { matchesSecret, sha256 } from "../access/proofs.ts";
-import { later } from "../base/clock.ts";
-import type { Core } from "../base/core.ts";
-import { unauthorized } from "../base/errors.ts";
-import { publicUrl, readAttachment } from "../executions/attachments.ts";
-import type { Attachment } from "../executions/schema.ts";
+import type { Core } from "../db/core.ts";
+import { later } from "../lib/clock.ts";
+import { unauthorized } from "../lib/errors.ts";
+import { publicUrl, readAttachment } from "../runs/attachments.ts";
+import type { Attachment } from "../runs/schema.ts";
 import { sealText } from "./conversations.ts";
 
 const DAYS = 7;

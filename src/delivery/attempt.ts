@@ -1,14 +1,14 @@
 import type { Updateable } from "kysely";
-import { backoffMs, later } from "../base/clock.ts";
-import type { Tx } from "../base/core.ts";
-import type { Tables } from "../base/database.ts";
-import { hold, type Lease } from "../base/leases.ts";
-import { redact } from "../base/redaction.ts";
-import { shorten } from "../base/text.ts";
+import type { SendFailure } from "../channels/platform.ts";
+import type { Tx } from "../db/core.ts";
+import type { Tables } from "../db/database.ts";
+import { hold, type Lease } from "../db/jobs/leases.ts";
+import { backoffMs, later } from "../lib/clock.ts";
+import { redact } from "../lib/redaction.ts";
+import { shorten } from "../lib/text.ts";
 import { type Place, placeOf } from "./conversations.ts";
 import { type About, isInStreak, lockAudience, noticeOnce, noticeRecovery } from "./notices.ts";
 import { pauseSubscription } from "./pauses.ts";
-import type { SendFailure } from "./platforms/platform.ts";
 import { reportDelivery } from "./queue.ts";
 import type { Delivery, Subscription } from "./tables.ts";
 

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { sql } from "kysely";
-import { later } from "../base/clock.ts";
-import type { Core, Tx } from "../base/core.ts";
-import type { App } from "./channels.ts";
+import type { Sender } from "../channels/event.ts";
+import type { App } from "../channels/store.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { later } from "../lib/clock.ts";
 import { sealText } from "./conversations.ts";
-import type { Sender } from "./inbound/event.ts";
 import type { ChatUser } from "./tables.ts";
 
 const chatUsers = (core: Core) => core.db.selectFrom("chat_users").selectAll();

@@ -1,12 +1,12 @@
 import { createHash, randomUUID } from "node:crypto";
 import { type Expression, sql } from "kysely";
-import type { Core, Tx } from "../base/core.ts";
-import { json } from "../base/database.ts";
-import { mapStrings } from "../base/tree.ts";
-import { asLiteral } from "../base/variables.ts";
-import type { Vault } from "../base/vault.ts";
+import { PLATFORMS } from "../channels/index.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { json } from "../db/database.ts";
+import type { Vault } from "../db/vault.ts";
 import { appendEvent } from "../events/append.ts";
-import { PLATFORMS } from "./platforms/index.ts";
+import { mapStrings } from "../lib/tree.ts";
+import { asLiteral } from "../lib/variables.ts";
 import type { Subscription } from "./tables.ts";
 
 /** Where messages go, with no physical id. */

@@ -1,8 +1,8 @@
 import { unknownName } from "../agents/references.ts";
-import { type Fault, own, type Path } from "../base/tree.ts";
-import type { Vault } from "../base/vault.ts";
+import { type Channel, PLATFORMS } from "../channels/index.ts";
+import type { Vault } from "../db/vault.ts";
+import { type Fault, own, type Path } from "../lib/tree.ts";
 import { sealTexts } from "./conversations.ts";
-import { type Channel, PLATFORMS } from "./platforms/index.ts";
 import type { Destination, PersonalSettings, Targets } from "./schema.ts";
 
 /** A subscription that settings ask for. */

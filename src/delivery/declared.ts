@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { sql } from "kysely";
-import type { Tx } from "../base/core.ts";
-import { json } from "../base/database.ts";
-import { canonicalJson } from "../base/tree.ts";
+import type { Tx } from "../db/core.ts";
+import { json } from "../db/database.ts";
+import { canonicalJson } from "../lib/tree.ts";
 import { ensureChatUser } from "./chat-users.ts";
 import { openPlace, sealText } from "./conversations.ts";
 import type { Declaration } from "./declarations.ts";

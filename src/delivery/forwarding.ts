@@ -1,7 +1,7 @@
 import { sql } from "kysely";
-import type { Tx } from "../base/core.ts";
-import { wake } from "../base/leases.ts";
-import { sameJson } from "../base/tree.ts";
+import type { Tx } from "../db/core.ts";
+import { wake } from "../db/jobs/leases.ts";
+import { sameJson } from "../lib/tree.ts";
 import { findChatUser } from "./chat-users.ts";
 import { placeOf, recipientAt } from "./conversations.ts";
 import { queueDelivery, queuedStatus, reportDelivery } from "./queue.ts";

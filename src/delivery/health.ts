@@ -1,9 +1,9 @@
 import { sql } from "kysely";
-import type { Core } from "../base/core.ts";
-import { type Finding, mapInLanes } from "../base/findings.ts";
-import { findApp, liveChannels } from "./channels.ts";
+import { type Channel, PLATFORMS } from "../channels/index.ts";
+import { findApp, liveChannels } from "../channels/store.ts";
+import type { Core } from "../db/core.ts";
+import { type Finding, mapInLanes } from "../lib/findings.ts";
 import { PAUSE_PHRASES } from "./pause-text.ts";
-import { type Channel, PLATFORMS } from "./platforms/index.ts";
 import { asFailure, atAddress, callPlatform, findRoute } from "./route.ts";
 import { allSubscriptions, heldCount } from "./subscriptions.ts";
 import type { Subscription } from "./tables.ts";

@@ -1,6 +1,6 @@
-import type { Tx } from "../base/core.ts";
-import { shorten } from "../base/text.ts";
+import type { Tx } from "../db/core.ts";
 import { appendEvent } from "../events/append.ts";
+import { shorten } from "../lib/text.ts";
 import { queueDeliveries } from "./queue.ts";
 import { lockSubscriptions } from "./subscriptions.ts";
 

@@ -1,8 +1,8 @@
-import { type Core, transact } from "../base/core.ts";
-import { findApp } from "./channels.ts";
+import { SendFailure } from "../channels/platform.ts";
+import { findApp } from "../channels/store.ts";
+import { type Core, transact } from "../db/core.ts";
 import { findChatUser } from "./chat-users.ts";
 import { openPlace, type Place } from "./conversations.ts";
-import { SendFailure } from "./platforms/platform.ts";
 import type { Via } from "./route.ts";
 import { trySend } from "./send.ts";
 import { liveSubscriptions } from "./subscriptions.ts";

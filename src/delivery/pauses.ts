@@ -1,8 +1,8 @@
 import { sql } from "kysely";
-import type { Tx } from "../base/core.ts";
-import { wake } from "../base/leases.ts";
-import { shorten } from "../base/text.ts";
-import { channelsSentBy } from "./channels.ts";
+import { channelsSentBy } from "../channels/store.ts";
+import type { Tx } from "../db/core.ts";
+import { wake } from "../db/jobs/leases.ts";
+import { shorten } from "../lib/text.ts";
 import { placeOf, recipientAt } from "./conversations.ts";
 import { pauseNotice } from "./pause-text.ts";
 import { abandonDeliveries, moveDeliveries, queueDelivery, reportDelivery } from "./queue.ts";

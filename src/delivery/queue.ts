@@ -1,12 +1,12 @@
 import { type Expression, type SqlBool, sql } from "kysely";
 import { v7 as uuidv7 } from "uuid";
 import type { Actor } from "../access/actor.ts";
-import type { Core, Tx } from "../base/core.ts";
-import { json } from "../base/database.ts";
-import { notFound } from "../base/errors.ts";
-import { wake } from "../base/leases.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { json } from "../db/database.ts";
+import { wake } from "../db/jobs/leases.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
 import { deterministicId } from "../events/envelope.ts";
+import { notFound } from "../lib/errors.ts";
 import { placeOf } from "./conversations.ts";
 import type { DeliveryStatus } from "./schema.ts";
 import type { Delivery, Subscription } from "./tables.ts";

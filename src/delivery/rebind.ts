@@ -1,9 +1,9 @@
 import { v7 as uuidv7 } from "uuid";
 import { type Actor, mayWrite } from "../access/actor.ts";
-import { type Core, type Tx, transact } from "../base/core.ts";
-import { conflict, forbidden } from "../base/errors.ts";
-import { invalidFields } from "../base/validation.ts";
-import { readChannels } from "./channels.ts";
+import { readChannels } from "../channels/store.ts";
+import { type Core, type Tx, transact } from "../db/core.ts";
+import { conflict, forbidden } from "../lib/errors.ts";
+import { invalidFields } from "../lib/validation.ts";
 import { openPlace, type Place, sealTexts } from "./conversations.ts";
 import { checkDestination } from "./declarations.ts";
 import { resumeSubscription } from "./pauses.ts";

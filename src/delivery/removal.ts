@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { Core, Tx } from "../base/core.ts";
-import { wake } from "../base/leases.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { wake } from "../db/jobs/leases.ts";
 import { forwardDelivery, successorsOf } from "./forwarding.ts";
 import { cancelPauseNotice } from "./pauses.ts";
 import { abandonDeliveries, moveDeliveries, reportDelivery } from "./queue.ts";

@@ -1,10 +1,10 @@
 import { sql } from "kysely";
 import { FIRST_ADMIN } from "../access/actor.ts";
-import type { Core, Tx } from "../base/core.ts";
-import { shorten } from "../base/text.ts";
-import type { App } from "./channels.ts";
+import type { ChatMessage } from "../channels/event.ts";
+import type { App } from "../channels/store.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { shorten } from "../lib/text.ts";
 import { conversationsAt, openPlace, sealTexts } from "./conversations.ts";
-import type { ChatMessage } from "./inbound/event.ts";
 import { type NewDelivery, queueDelivery } from "./queue.ts";
 import { newSubscriptionId } from "./subscriptions.ts";
 

@@ -1,6 +1,6 @@
 import { type Actor, requireAdmin } from "../access/actor.ts";
-import { type Core, type Tx, transact } from "../base/core.ts";
-import { conflict } from "../base/errors.ts";
+import { type Core, type Tx, transact } from "../db/core.ts";
+import { conflict } from "../lib/errors.ts";
 import { forwardDelivery, requeueDelivery, successorsOf } from "./forwarding.ts";
 import { isPauseNotice } from "./pauses.ts";
 import { getDelivery, type RoutedDelivery } from "./queue.ts";

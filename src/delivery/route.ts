@@ -1,15 +1,15 @@
-import { withDeadline } from "../base/clock.ts";
-import { type Core, transact } from "../base/core.ts";
-import { DatabaseUnavailable } from "../base/database.ts";
-import { describeError } from "../base/errors.ts";
-import { LeaseLost } from "../base/leases.ts";
-import { redact } from "../base/redaction.ts";
-import { mapStrings } from "../base/tree.ts";
-import { findApp } from "./channels.ts";
+import { type Channel, PLATFORMS } from "../channels/index.ts";
+import { type Address, ChatMoved, type Platform, SendFailure } from "../channels/platform.ts";
+import { findApp } from "../channels/store.ts";
+import { type Core, transact } from "../db/core.ts";
+import { DatabaseUnavailable } from "../db/database.ts";
+import { LeaseLost } from "../db/jobs/leases.ts";
+import { withDeadline } from "../lib/clock.ts";
+import { describeError } from "../lib/errors.ts";
+import { redact } from "../lib/redaction.ts";
+import { mapStrings } from "../lib/tree.ts";
 import { idSeenBy, saveSharedId, sharedIdOf } from "./chat-users.ts";
 import { kindOfConversation, moveChat, type Place, saveAddress, sealTexts } from "./conversations.ts";
-import { type Channel, PLATFORMS } from "./platforms/index.ts";
-import { type Address, ChatMoved, type Platform, SendFailure } from "./platforms/platform.ts";
 
 const CALL_LIMIT_MS = 30_000;
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { secret } from "../base/secret-fields.ts";
-import { HttpHeaders, HttpUrl } from "../base/validation.ts";
-import type { Attachment } from "../executions/schema.ts";
+import { secret } from "../lib/secret-fields.ts";
+import { HttpHeaders, HttpUrl } from "../lib/validation.ts";
+import type { Attachment } from "../runs/schema.ts";
 
 /** What a personal robot knows of one subscriber: the values of its `settings`, and `tz`. */
 export const PersonalSettings = z.record(z.string().max(64), z.string().min(1).max(500));

@@ -1,13 +1,13 @@
-import { withDeadline } from "../base/clock.ts";
-import type { Core } from "../base/core.ts";
+import { ChatMoved, type Message, SendFailure, type Sending } from "../channels/platform.ts";
+import { composeParts, type Part } from "../channels/text/compose.ts";
+import type { Core } from "../db/core.ts";
 import { deterministicId } from "../events/envelope.ts";
-import { readAttachment } from "../executions/attachments.ts";
-import type { Attachment } from "../executions/schema.ts";
+import { withDeadline } from "../lib/clock.ts";
+import { readAttachment } from "../runs/attachments.ts";
+import type { Attachment } from "../runs/schema.ts";
 import { linkText, withSignedLinks } from "./attachment-links.ts";
 import type { Place } from "./conversations.ts";
-import { ChatMoved, type Message, SendFailure, type Sending } from "./platforms/platform.ts";
 import { asFailure, atAddress, callPlatform, findRoute, type Route, type Via } from "./route.ts";
-import { composeParts, type Part } from "./text/compose.ts";
 
 interface SendOptions {
   via: Via;

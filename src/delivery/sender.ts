@@ -1,7 +1,7 @@
 import { sql } from "kysely";
-import { type Core, transact } from "../base/core.ts";
-import { claim, hold, type Lease, release, wake } from "../base/leases.ts";
-import type { Advance } from "../base/worker.ts";
+import { type Core, transact } from "../db/core.ts";
+import { claim, hold, type Lease, release, wake } from "../db/jobs/leases.ts";
+import type { Advance } from "../db/jobs/worker.ts";
 import { recordAttempt } from "./attempt.ts";
 import { trySendPauseNotice } from "./pause-notice.ts";
 import { isPauseNotice } from "./pauses.ts";

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
 import { sql } from "kysely";
 import type { Actor } from "../access/actor.ts";
-import type { Core, Tx } from "../base/core.ts";
-import { json } from "../base/database.ts";
-import { notFound } from "../base/errors.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { json } from "../db/database.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
+import { notFound } from "../lib/errors.ts";
 import type { Place } from "./conversations.ts";
 import { pauseNotice } from "./pause-text.ts";
 import { visibleTo } from "./queue.ts";

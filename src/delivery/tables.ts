@@ -1,7 +1,7 @@
 import type { ColumnType, Generated, Selectable } from "kysely";
-import type { Json, JsonText, Tables } from "../base/database.ts";
-import type { LeaseColumns } from "../base/leases.ts";
-import type { Locale } from "../executions/schema.ts";
+import type { Json, JsonText, Tables } from "../db/database.ts";
+import type { LeaseColumns } from "../db/jobs/leases.ts";
+import type { Locale } from "../runs/schema.ts";
 import type {
   DeliveryContent,
   DeliveryKind,
@@ -17,7 +17,7 @@ type SettingsColumn = ColumnType<
   JsonText<PersonalSettings>
 >;
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     channels: {
       name: string;

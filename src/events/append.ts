@@ -1,11 +1,11 @@
 import { type Generated, sql } from "kysely";
 import { v7 as uuidv7 } from "uuid";
-import { sendAhead, type Tx } from "../base/core.ts";
-import { type Json, json } from "../base/database.ts";
+import { sendAhead, type Tx } from "../db/core.ts";
+import { type Json, json } from "../db/database.ts";
 import { type Envelope, HOST } from "./envelope.ts";
 import { EVENTS_APPENDED } from "./sequencer.ts";
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     events: {
       id: Generated<number>;

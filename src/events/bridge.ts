@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
-import { batched } from "../base/batching.ts";
-import { systemClock } from "../base/clock.ts";
-import { repeat } from "../base/repeat.ts";
+import { batched } from "../db/batching.ts";
+import { systemClock } from "../lib/clock.ts";
+import { repeat } from "../lib/repeat.ts";
 import { markBridgeStart } from "./bridge-cursor.ts";
 import {
   BRIDGE_QUEUE,

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { GetMessage, Replies } from "amqplib";
-import { describeError, unavailable } from "../base/errors.ts";
+import { describeError, unavailable } from "../lib/errors.ts";
 import {
   BRIDGE_QUEUE,
   type BrokerSession,

@@ -1,5 +1,5 @@
-import { invalid } from "../base/errors.ts";
-import { rememberSecret } from "../base/redaction.ts";
+import { invalid } from "../lib/errors.ts";
+import { rememberSecret } from "../lib/redaction.ts";
 
 export function checkBrokerUrl(url: string): URL {
   if (!/^amqps?:\/\//.test(url) || !URL.canParse(url)) {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ChannelModel, type ConfirmChannel, type ConsumeMessage, connect, type Options } from "amqplib";
-import { backoffMs, later, sleepUntil, systemClock } from "../base/clock.ts";
-import { describeError } from "../base/errors.ts";
-import { stringifyJson } from "../base/json.ts";
-import { redact } from "../base/redaction.ts";
-import { shorten } from "../base/text.ts";
+import { backoffMs, later, sleepUntil, systemClock } from "../lib/clock.ts";
+import { describeError } from "../lib/errors.ts";
+import { stringifyJson } from "../lib/json.ts";
+import { redact } from "../lib/redaction.ts";
+import { shorten } from "../lib/text.ts";
 import { checkBrokerUrl } from "./broker-url.ts";
 import type { Envelope } from "./envelope.ts";
 import { LONGEST_RECONNECT_MS, type QueueBinding, type Verdict, type Warn } from "./transport.ts";

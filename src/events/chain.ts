@@ -1,11 +1,11 @@
 import { sql } from "kysely";
 import { z } from "zod";
-import type { Core, Tx } from "../base/core.ts";
-import { notFound } from "../base/errors.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { notFound } from "../lib/errors.ts";
 import { EventId } from "./envelope.ts";
 import { knownIds } from "./publish.ts";
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     event_links: Link & { workspace_id: string };
   }

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { type Core, transact } from "../base/core.ts";
-import { DatabaseUnavailable } from "../base/database.ts";
-import { describeError } from "../base/errors.ts";
-import { redact } from "../base/redaction.ts";
+import { type Core, transact } from "../db/core.ts";
+import { DatabaseUnavailable } from "../db/database.ts";
+import { describeError } from "../lib/errors.ts";
+import { redact } from "../lib/redaction.ts";
 import { rebuildLinks } from "./chain.ts";
 import { consumeOn, QueueName } from "./consume.ts";
 import { createEnvelope, deterministicId, type Envelope } from "./envelope.ts";

@@ -1,10 +1,10 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import { z } from "zod";
-import { type Clock, later, sleepUntil, systemClock } from "../base/clock.ts";
-import { describeError } from "../base/errors.ts";
-import { redact } from "../base/redaction.ts";
-import { shorten } from "../base/text.ts";
-import { describeFaults } from "../base/validation.ts";
+import { type Clock, later, sleepUntil, systemClock } from "../lib/clock.ts";
+import { describeError } from "../lib/errors.ts";
+import { redact } from "../lib/redaction.ts";
+import { shorten } from "../lib/text.ts";
+import { describeFaults } from "../lib/validation.ts";
 import { decodeEnvelope, type Envelope, Poison } from "./envelope.ts";
 import { EventPattern, typeMatcher } from "./pattern.ts";
 import type { Arrival, Consumer, QueueBinding, Transport, Verdict } from "./transport.ts";

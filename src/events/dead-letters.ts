@@ -3,7 +3,7 @@ import type { DeadLetter } from "./queue-protocol.ts";
 import { QUEUE_FILLED } from "./queues.ts";
 import type { LogAccess } from "./read.ts";
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     dead_letters: {
       id: Generated<number>;

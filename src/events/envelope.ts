@@ -1,9 +1,9 @@
 import { hostname } from "node:os";
 import { v5 as uuidv5, v7 as uuidv7 } from "uuid";
 import { z } from "zod";
-import { parseJson } from "../base/json.ts";
-import { nestsDeeperThan } from "../base/tree.ts";
-import { describeFaults, faultsOf } from "../base/validation.ts";
+import { parseJson } from "../lib/json.ts";
+import { nestsDeeperThan } from "../lib/tree.ts";
+import { describeFaults, faultsOf } from "../lib/validation.ts";
 
 const LARGEST_EVENT = 1024 * 1024;
 const DEEPEST_EVENT = 32;

@@ -1,6 +1,6 @@
-import { systemClock } from "../base/clock.ts";
-import type { Core } from "../base/core.ts";
-import { type Repeating, repeat } from "../base/repeat.ts";
+import type { Core } from "../db/core.ts";
+import { systemClock } from "../lib/clock.ts";
+import { type Repeating, repeat } from "../lib/repeat.ts";
 import { typeMatcher } from "./pattern.ts";
 import { type EventFilter, type LoggedEvent, latestSeq, readEvents } from "./read.ts";
 import { EVENTS_STAMPED } from "./sequencer.ts";

@@ -1,6 +1,6 @@
-import { batched } from "../base/batching.ts";
-import { forbidden, invalid } from "../base/errors.ts";
-import { stringifyJson } from "../base/json.ts";
+import { batched } from "../db/batching.ts";
+import { forbidden, invalid } from "../lib/errors.ts";
+import { stringifyJson } from "../lib/json.ts";
 import type { Publication } from "./append.ts";
 import { markBridgeStart } from "./bridge-cursor.ts";
 import type { Backbone } from "./commands.ts";

@@ -1,8 +1,8 @@
 import { type Generated, sql } from "kysely";
-import { later, sleepUntil, systemClock } from "../base/clock.ts";
-import { json } from "../base/database.ts";
-import { conflict } from "../base/errors.ts";
-import { stringifyJson } from "../base/json.ts";
+import { json } from "../db/database.ts";
+import { later, sleepUntil, systemClock } from "../lib/clock.ts";
+import { conflict } from "../lib/errors.ts";
+import { stringifyJson } from "../lib/json.ts";
 import { typeMatcher, typeMatches } from "./pattern.ts";
 import {
   HOLD_SECONDS,
@@ -14,7 +14,7 @@ import {
 import { type LogAccess, latestSeq } from "./read.ts";
 import { EVENTS_STAMPED } from "./sequencer.ts";
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     event_queues: {
       id: Generated<number>;

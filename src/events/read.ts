@@ -1,6 +1,6 @@
 import { type Expression, sql } from "kysely";
-import type { Core } from "../base/core.ts";
-import { stringifyJson } from "../base/json.ts";
+import type { Core } from "../db/core.ts";
+import { stringifyJson } from "../lib/json.ts";
 import type { Envelope } from "./envelope.ts";
 import { typeMatches } from "./pattern.ts";
 

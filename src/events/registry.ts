@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { describeFaults, faultsOf } from "../base/validation.ts";
+import { describeFaults, faultsOf } from "../lib/validation.ts";
 import { EventType } from "./envelope.ts";
 
 /** The owner of the types that only Watchbill itself may emit. */

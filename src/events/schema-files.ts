@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { decodeText } from "../base/encoding.ts";
-import { describeError } from "../base/errors.ts";
-import { withoutBigInts } from "../base/json.ts";
+import { decodeText } from "../lib/encoding.ts";
+import { describeError } from "../lib/errors.ts";
+import { withoutBigInts } from "../lib/json.ts";
 import type { Registry, TypeDefinition } from "./registry.ts";
 
 async function compile(schema: { $schema?: unknown }) {

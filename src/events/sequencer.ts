@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
-import { systemClock } from "../base/clock.ts";
-import { repeat } from "../base/repeat.ts";
+import { systemClock } from "../lib/clock.ts";
+import { repeat } from "../lib/repeat.ts";
 import type { LogAccess } from "./read.ts";
 
 export const EVENTS_APPENDED = "events.appended";

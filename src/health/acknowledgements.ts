@@ -1,11 +1,11 @@
 import { sql } from "kysely";
 import type { Actor } from "../access/actor.ts";
-import { type Core, transact } from "../base/core.ts";
-import { forbidden, notFound } from "../base/errors.ts";
+import { type Core, transact } from "../db/core.ts";
 import { appendEvent } from "../events/append.ts";
+import { forbidden, notFound } from "../lib/errors.ts";
 import { type HealthQuery, type OwnedConcern, readConcerns } from "./concerns.ts";
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     acknowledgements: { concern_id: string; user_id: string; acknowledged_at: Date };
   }

@@ -1,14 +1,14 @@
 import type { Selectable } from "kysely";
-import { type Core, transact } from "../base/core.ts";
-import type { Tables } from "../base/database.ts";
-import { type Repeating, repeat } from "../base/repeat.ts";
+import { type Core, transact } from "../db/core.ts";
+import type { Tables } from "../db/database.ts";
 import { sendNotice } from "../delivery/notices.ts";
+import { type Repeating, repeat } from "../lib/repeat.ts";
 import { pruneAcknowledgements } from "./acknowledgements.ts";
 import { type OwnedConcern, readConcerns } from "./concerns.ts";
 import { noteFailingIntakes } from "./intake.ts";
 import type { ConcernKind } from "./schema.ts";
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     /** A row for each concern that has been announced and has not cleared. */
     announcements: Pick<

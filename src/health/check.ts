@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
-import { later } from "../base/clock.ts";
-import { toMs } from "../base/duration.ts";
+import { later } from "../lib/clock.ts";
+import { toMs } from "../lib/duration.ts";
 import type { ConcernKind } from "./schema.ts";
 
 /** What a check looks at. */

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { sql } from "kysely";
 import type { Actor } from "../access/actor.ts";
-import type { Core } from "../base/core.ts";
-import type { Locale } from "../executions/schema.ts";
-import { robotNameIn } from "../robots/directory.ts";
+import type { Core } from "../db/core.ts";
+import { robotNameIn } from "../robots/definition/directory.ts";
+import type { Locale } from "../runs/schema.ts";
 import type { Scope, Symptom } from "./check.ts";
 import { deliveryChecks } from "./checks/deliveries.ts";
 import { runChecks } from "./checks/runs.ts";

@@ -1,6 +1,6 @@
-import type { Core } from "../base/core.ts";
+import type { Core } from "../db/core.ts";
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     /** It has its one row while the server goes on with an older config than the file's. */
     config_refusal: { id: number; since: Date };

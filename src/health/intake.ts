@@ -1,9 +1,9 @@
 import { sql } from "kysely";
 import { DEFAULT_WORKSPACE } from "../access/actor.ts";
-import type { Core } from "../base/core.ts";
-import { liveChannels, readChannels } from "../delivery/channels.ts";
+import { liveChannels, readChannels } from "../channels/store.ts";
+import type { Core } from "../db/core.ts";
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     /** A row for each channel whose events could not be pulled at any look since `since`. */
     failing_intakes: { channel: string; since: Date };

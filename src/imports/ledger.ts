@@ -1,11 +1,11 @@
 import { sql } from "kysely";
 import { z } from "zod";
-import { type Core, rehearse, type Tx, transact } from "../base/core.ts";
-import { head } from "../base/text.ts";
-import { describeFaults, faultsOf } from "../base/validation.ts";
+import { type Core, rehearse, type Tx, transact } from "../db/core.ts";
 import { appendEvent } from "../events/append.ts";
+import { head } from "../lib/text.ts";
+import { describeFaults, faultsOf } from "../lib/validation.ts";
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     /** What each imported row became, so that a rerun adds only new ones. */
     imported_rows: {

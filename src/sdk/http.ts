@@ -1,4 +1,4 @@
-import { stringifyJson } from "../base/json.ts";
+import { stringifyJson } from "../lib/json.ts";
 import type { CallOptions, ClientOptions } from "./types.ts";
 
 /** A refusal by the server, or with `status` 0 a failure to reach it. */

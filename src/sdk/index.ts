@@ -1,10 +1,10 @@
-import { parseJson } from "../base/json.ts";
+import { parseJson } from "../lib/json.ts";
 import { type CuiMessage, type Interact, type InteractReply, type Operations, ROUTES } from "./generated.ts";
 import { type Call, notWatchbill, send, WatchbillError } from "./http.ts";
 import { brokeOff, openStream } from "./stream.ts";
 import type { AnyEvent, CallOptions, ClientOptions, Route } from "./types.ts";
 
-export { parseJson, stringifyJson } from "../base/json.ts";
+export { parseJson, stringifyJson } from "../lib/json.ts";
 export type * from "./generated.ts";
 export { listAll } from "./pages.ts";
 export type { AnyEvent, CallOptions, ClientOptions, Stream } from "./types.ts";

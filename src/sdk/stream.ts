@@ -1,5 +1,5 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
-import { parseJson } from "../base/json.ts";
+import { parseJson } from "../lib/json.ts";
 import { type Call, send, WatchbillError } from "./http.ts";
 import type { AnyEvent, ClientOptions, Stream } from "./types.ts";
 

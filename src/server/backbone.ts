@@ -1,13 +1,13 @@
 import { DEFAULT_WORKSPACE } from "../access/actor.ts";
-import type { Core } from "../base/core.ts";
-import { describeError, invalid } from "../base/errors.ts";
-import type { Variables } from "../base/variables.ts";
+import { BUILT_IN_TYPES } from "../api/event-types.ts";
+import type { Core } from "../db/core.ts";
 import { checkBrokerUrl } from "../events/broker-url.ts";
 import { type Backbone, REGISTRY_REFRESHED, startCommandProcessor } from "../events/commands.ts";
 import { createRegistry } from "../events/registry.ts";
 import { loadSchemaFiles } from "../events/schema-files.ts";
-import { FEEDBACK_ROUTER } from "../executions/feedback-schema.ts";
-import { BUILT_IN_TYPES } from "./event-types.ts";
+import { FEEDBACK_ROUTER } from "../feedback/schema.ts";
+import { describeError, invalid } from "../lib/errors.ts";
+import type { Variables } from "../lib/variables.ts";
 import type { Teardown } from "./teardown.ts";
 
 /** The event backbone, with every publisher's types registered. */

@@ -1,7 +1,7 @@
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import { describeError, errorCode, invalid } from "../base/errors.ts";
+import { describeError, errorCode, invalid } from "../lib/errors.ts";
 
 type Handler = Parameters<typeof getRequestListener>[0];
 

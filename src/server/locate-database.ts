@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describeError, invalid, Problem } from "../base/errors.ts";
-import { type Cluster, openCluster } from "../base/postgres/cluster.ts";
-import { redact, rememberUrlPassword } from "../base/redaction.ts";
+import { type Cluster, openCluster } from "../db/embedded/cluster.ts";
+import { describeError, invalid, Problem } from "../lib/errors.ts";
+import { redact, rememberUrlPassword } from "../lib/redaction.ts";
 import type { Settings } from "./settings.ts";
 import type { Teardown } from "./teardown.ts";
 

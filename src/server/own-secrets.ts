@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { rememberSecret } from "../base/redaction.ts";
+import { rememberSecret } from "../lib/redaction.ts";
 import { tokenFile } from "./presence.ts";
 import { secretKeyFile } from "./secret-key.ts";
 import type { Settings } from "./settings.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { keptSecret } from "../base/kept-secret.ts";
-import { rememberVariable } from "../base/redaction.ts";
-import { noSecretKey } from "../base/vault.ts";
+import { noSecretKey } from "../db/vault.ts";
+import { keptSecret } from "../lib/kept-secret.ts";
+import { rememberVariable } from "../lib/redaction.ts";
 import type { Settings } from "./settings.ts";
 
 export const secretKeyFile = (dataDir: string) => join(dataDir, "secret.key");

@@ -1,10 +1,10 @@
 import { FIRST_ADMIN } from "../access/actor.ts";
-import type { Clock } from "../base/clock.ts";
+import { createApp } from "../api/app.ts";
+import type { Host } from "../api/http/routing.ts";
 import { EVERY_WORKSPACE } from "../events/queues.ts";
 import type { Consumer, Transport } from "../events/transport.ts";
 import { logTransport } from "../events/transports/database.ts";
-import { createApp } from "./app.ts";
-import type { Host } from "./routing.ts";
+import type { Clock } from "../lib/clock.ts";
 
 /** What an independent consumer gets when it runs inside the server: the log and the API, as it would outside. */
 interface ServiceHost {

@@ -1,5 +1,5 @@
-import { invalid } from "../base/errors.ts";
-import type { Variables } from "../base/variables.ts";
+import { invalid } from "../lib/errors.ts";
+import type { Variables } from "../lib/variables.ts";
 
 /** Where a Watchbill keeps its state and finds its config. */
 export interface Settings {

@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
 import { FIRST_ADMIN } from "../access/actor.ts";
-import { systemClock } from "../base/clock.ts";
-import { randomSecret } from "../base/kept-secret.ts";
-import type { Log } from "../base/log.ts";
+import { createApp } from "../api/app.ts";
 import { applyConfig } from "../config/apply.ts";
 import type { Config } from "../config/load.ts";
-import { createApp } from "./app.ts";
+import { systemClock } from "../lib/clock.ts";
+import { randomSecret } from "../lib/kept-secret.ts";
+import type { Log } from "../lib/log.ts";
 import { openBackbone } from "./backbone.ts";
 import { startTimekeeper, startWorkers } from "./background.ts";
 import { openEngine } from "./open-engine.ts";

@@ -1,5 +1,3 @@
-import { backoffMs, type Clock, later, sleepUntil, systemClock } from "../base/clock.ts";
-import { describeError } from "../base/errors.ts";
 import {
   type Consumer,
   consume,
@@ -15,7 +13,9 @@ import {
   type FeedbackAnswer,
   FeedbackRequested,
   type FeedbackResponse,
-} from "../executions/feedback-schema.ts";
+} from "../feedback/schema.ts";
+import { backoffMs, type Clock, later, sleepUntil, systemClock } from "../lib/clock.ts";
+import { describeError } from "../lib/errors.ts";
 
 interface RouterOptions {
   transport: Transport;

@@ -1,6 +1,6 @@
 import { type AgentRow, retireAgent } from "../agents/store.ts";
-import type { Tx } from "../base/core.ts";
-import { Problem } from "../base/errors.ts";
+import type { Tx } from "../db/core.ts";
+import { Problem } from "../lib/errors.ts";
 import {
   ENTITIES,
   liveMembers,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Core, signalAfterCommit, type Tx } from "../base/core.ts";
+import { type Core, signalAfterCommit, type Tx } from "../db/core.ts";
 import type { Member } from "../teams/bindings.ts";
 import { LEADER } from "../teams/roles.ts";
 import { leaderOf } from "../teams/team.ts";

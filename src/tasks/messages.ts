@@ -1,5 +1,5 @@
 import { type Generated, type Insertable, type Selectable, sql } from "kysely";
-import type { Tx } from "../base/core.ts";
+import type { Tx } from "../db/core.ts";
 import { appendEvent } from "../events/append.ts";
 import type { Provenance } from "./store.ts";
 
@@ -20,7 +20,7 @@ interface MessageTable {
   read_at: Date | null;
 }
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     messages: MessageTable;
   }

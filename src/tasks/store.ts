@@ -1,7 +1,7 @@
 import type { ColumnType, Generated, Selectable } from "kysely";
-import { type Core, sendAhead, type Tx } from "../base/core.ts";
-import { type Json, type JsonText, json } from "../base/database.ts";
-import type { LeaseColumns, ReservationColumns } from "../base/leases.ts";
+import { type Core, sendAhead, type Tx } from "../db/core.ts";
+import { type Json, type JsonText, json } from "../db/database.ts";
+import type { LeaseColumns, ReservationColumns } from "../db/jobs/leases.ts";
 import { appendEvent, type ChangeOf, type NewEvent } from "../events/append.ts";
 import type { Priority } from "../teams/schema.ts";
 import type { Gap } from "./schema.ts";
@@ -71,7 +71,7 @@ interface TaskTable extends LeaseColumns, ReservationColumns {
   held_outside: Generated<boolean>;
 }
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     tasks: TaskTable;
   }

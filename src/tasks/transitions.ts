@@ -1,7 +1,7 @@
 import { sql, type Updateable } from "kysely";
-import { signalAfterCommit, type Tx } from "../base/core.ts";
-import type { Tables } from "../base/database.ts";
-import { wake } from "../base/leases.ts";
+import { signalAfterCommit, type Tx } from "../db/core.ts";
+import type { Tables } from "../db/database.ts";
+import { wake } from "../db/jobs/leases.ts";
 import type { ChangeOf } from "../events/append.ts";
 import type { TaskStatus } from "./schema.ts";
 import { type Provenance, reportTask, type Task } from "./store.ts";

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Core } from "../base/core.ts";
+import type { Core } from "../db/core.ts";
 
 /** Every task of an execution, planned or delegated, with the name of the agent that has it. */
 export const readTaskTree = (core: Core, executionId: string) =>

@@ -2,10 +2,10 @@ import { type Generated, type Selectable, sql } from "kysely";
 import { levelOf } from "../agents/profile.ts";
 import type { AgentRole, Level } from "../agents/schema.ts";
 import { type AgentRow, getAgent, type StoredSpec, updateAgent } from "../agents/store.ts";
-import type { Core, Tx } from "../base/core.ts";
-import { conflict, invalid } from "../base/errors.ts";
-import { requireUnmanaged } from "../base/records.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { requireUnmanaged } from "../db/records.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
+import { conflict, invalid } from "../lib/errors.ts";
 import { getNode } from "./nodes.ts";
 import { LEADER, requireRole, WORKER } from "./roles.ts";
 import type { EntityType, Role } from "./schema.ts";
@@ -28,7 +28,7 @@ interface BindingTable {
   retired: Generated<boolean>;
 }
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     agent_bound: BindingTable;
   }

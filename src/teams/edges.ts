@@ -1,8 +1,8 @@
 import type { Generated, Selectable } from "kysely";
-import { groupBy, reaches } from "../base/collections.ts";
-import type { Core, Tx } from "../base/core.ts";
-import { conflict, invalid } from "../base/errors.ts";
-import { missing } from "../base/records.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { missing } from "../db/records.ts";
+import { groupBy, reaches } from "../lib/collections.ts";
+import { conflict, invalid } from "../lib/errors.ts";
 import type { EdgeKind } from "./schema.ts";
 import { reportTopology, type Topology } from "./topologies.ts";
 
@@ -16,7 +16,7 @@ interface EdgeTable extends EdgeKind {
   created_at: Date;
 }
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     edges: EdgeTable;
   }

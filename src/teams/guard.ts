@@ -1,4 +1,4 @@
-import { forbidden } from "../base/errors.ts";
+import { forbidden } from "../lib/errors.ts";
 import { type Guarded, permits } from "./roles.ts";
 import type { Role } from "./schema.ts";
 

@@ -2,8 +2,8 @@ import { sql } from "kysely";
 import { z } from "zod";
 import { roleFor } from "../agents/profile.ts";
 import { AgentRole, Level } from "../agents/schema.ts";
-import type { Core } from "../base/core.ts";
-import { missing } from "../base/records.ts";
+import type { Core } from "../db/core.ts";
+import { missing } from "../db/records.ts";
 
 const Staff = z
   .object({

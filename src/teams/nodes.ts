@@ -1,10 +1,10 @@
 import type { ColumnType, Generated, Selectable } from "kysely";
-import type { Core, Tx } from "../base/core.ts";
-import { type JsonText, json } from "../base/database.ts";
-import { invalid, notFound } from "../base/errors.ts";
-import { ifNameTaken, missing, type RecordColumns } from "../base/records.ts";
-import { suggest } from "../base/text.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { type JsonText, json } from "../db/database.ts";
+import { ifNameTaken, missing, type RecordColumns } from "../db/records.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
+import { invalid, notFound } from "../lib/errors.ts";
+import { suggest } from "../lib/text.ts";
 import type { Coordination, Layer, Role, WorkflowConfig } from "./schema.ts";
 
 interface NodeTable extends RecordColumns {
@@ -24,7 +24,7 @@ interface NodeTable extends RecordColumns {
   template_source: string | null;
 }
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     nodes: NodeTable;
     node_types: { id: Generated<number>; workspace_id: string | null; code: string; name: string };

@@ -1,11 +1,11 @@
-import type { Tx } from "../base/core.ts";
+import type { Tx } from "../db/core.ts";
 import { clashOf, type Edge, insertEdge, readEdges } from "./edges.ts";
 import { liveNodes, type Node } from "./nodes.ts";
 import { addMembers, liveTopologies, memberNodes, type Topology } from "./topologies.ts";
 
 // A retired team's places in topologies that were made over the API. The file lays out its own anew.
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     retired_topology_members: { topology_id: number; node_id: number };
     retired_edges: Edge;

@@ -1,6 +1,6 @@
-import { invalid } from "../base/errors.ts";
-import { matchesGlob } from "../base/text.ts";
-import { own } from "../base/tree.ts";
+import { invalid } from "../lib/errors.ts";
+import { matchesGlob } from "../lib/text.ts";
+import { own } from "../lib/tree.ts";
 import type { Role } from "./schema.ts";
 
 export const LEADER = "leader";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isRecord } from "../base/tree.ts";
+import { isRecord } from "../lib/tree.ts";
 
 export const Id = z.int().positive();
 export const EntityName = z.string().trim().min(1).max(100);

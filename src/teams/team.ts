@@ -1,9 +1,9 @@
 import { sql } from "kysely";
 import { z } from "zod";
 import { Level } from "../agents/schema.ts";
-import type { Core } from "../base/core.ts";
-import { conflict, type Problem, type ProblemText } from "../base/errors.ts";
-import { shorten } from "../base/text.ts";
+import type { Core } from "../db/core.ts";
+import { conflict, type Problem, type ProblemText } from "../lib/errors.ts";
+import { shorten } from "../lib/text.ts";
 import { allMembers, type Member } from "./bindings.ts";
 import type { Node } from "./nodes.ts";
 import { LEADER, roleNames } from "./roles.ts";

@@ -1,8 +1,8 @@
 import type { Generated, Selectable } from "kysely";
-import type { Core, Tx } from "../base/core.ts";
-import { notFound } from "../base/errors.ts";
-import { ifNameTaken, missing, type RecordColumns } from "../base/records.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { ifNameTaken, missing, type RecordColumns } from "../db/records.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
+import { notFound } from "../lib/errors.ts";
 import { liveNodes } from "./nodes.ts";
 
 interface TopologyTable extends RecordColumns {
@@ -10,7 +10,7 @@ interface TopologyTable extends RecordColumns {
   status: Generated<string>;
 }
 
-declare module "../base/database.ts" {
+declare module "../db/database.ts" {
   interface Tables {
     topologies: TopologyTable;
     topology_members: { id: Generated<number>; topology_id: number; node_id: number };

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { Definitions } from "../../src/agents/schema.ts";
-import { fetchUrlTool, httpTool } from "../../src/agents/tools/web.ts";
-import { mayConnect } from "../../src/base/address-guard.ts";
-import { describeError } from "../../src/base/errors.ts";
+import { describeError } from "../../src/lib/errors.ts";
+import { mayConnect } from "../../src/lib/http/address-guard.ts";
+import { fetchUrlTool, httpTool } from "../../src/tools/web/tools.ts";
 import { startHttp } from "../support/http.ts";
 
 const settings = (allow_private) =>

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { operationsOf } from "../../src/server/openapi/document.ts";
+import { operationsOf } from "../../src/api/openapi/document.ts";
 import { watchbill } from "../support/binary.ts";
 import { dumpDatabase } from "../support/database.ts";
 import { callsTool, says } from "../support/model.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { transact } from "../../src/base/core.ts";
+import { transact } from "../../src/db/core.ts";
 import { sendMessage } from "../../src/tasks/messages.ts";
 import { callsTool, says, taskIn } from "../support/model.ts";
 import { simpleRobot } from "../support/project.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { openLiveText } from "../../src/executions/live-text.ts";
-import { streamResponse } from "../../src/server/sse.ts";
+import { streamResponse } from "../../src/api/http/sse.ts";
+import { openLiveText } from "../../src/runs/journal/live-text.ts";
 import { startHttp } from "../support/http.ts";
 import { failsWith, says } from "../support/model.ts";
 import { simpleRobot, TOKEN } from "../support/project.ts";

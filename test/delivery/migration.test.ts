@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { migrations } from "../../src/base/migrations/index.ts";
+import { migrations } from "../../src/db/migrations/index.ts";
 import { createDatabase, query } from "../support/database.ts";
 
 const IN_FIRST_RELEASE = 9;

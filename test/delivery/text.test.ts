@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { PLATFORMS } from "../../src/delivery/platforms/index.ts";
-import { composeParts } from "../../src/delivery/text/compose.ts";
-import { splitLines } from "../../src/delivery/text/split.ts";
+import { PLATFORMS } from "../../src/channels/index.ts";
+import { composeParts } from "../../src/channels/text/compose.ts";
+import { splitLines } from "../../src/channels/text/split.ts";
 
 const unescapeAngles = (text) =>
   text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");

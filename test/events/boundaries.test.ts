@@ -3,8 +3,8 @@ import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writ
 import { dirname, join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
+import { BUILT_IN_TYPES } from "../../src/api/event-types.ts";
 import { createRegistry, defineTypes } from "../../src/events/registry.ts";
-import { BUILT_IN_TYPES } from "../../src/server/event-types.ts";
 import { tempFolder } from "../support/project.ts";
 
 const sourcesIn = (folder) =>
@@ -20,18 +20,18 @@ const importsOf = (file) =>
 test("rule 5: the backbone reaches no agent, model or router code, directly or not", () => {
   const reached = new Set(sourcesIn("src/events"));
   for (const file of reached) for (const next of importsOf(file)) reached.add(next);
-  expect(new Set([...reached].map((file) => file.split("/")[1]))).toEqual(new Set(["events", "base"]));
+  expect(new Set([...reached].map((file) => file.split("/")[1]))).toEqual(new Set(["events", "db", "lib"]));
 });
 
 test("rule 9: a service imports only the event client, schemas, and helpers for time and errors", () => {
   const imported = new Set(sourcesIn("src/services").flatMap(importsOf));
   expect([...imported].sort()).toEqual([
-    "src/base/clock.ts",
-    "src/base/errors.ts",
     "src/events/client.ts",
-    "src/executions/feedback-schema.ts",
+    "src/feedback/schema.ts",
+    "src/lib/clock.ts",
+    "src/lib/errors.ts",
   ]);
-  expect(importsOf("src/executions/feedback-schema.ts")).toEqual([]);
+  expect(importsOf("src/feedback/schema.ts")).toEqual([]);
 });
 
 test("rule 7: a type's publisher registers it; the backbone names no type but its own", () => {
@@ -50,8 +50,8 @@ test("every file that defines types is gathered, so the compiler holds each emit
       expect(BUILT_IN_TYPES, file).toEqual(expect.arrayContaining(types));
   const uses = (text) => sourcesIn("src").filter((file) => readFileSync(file, "utf8").includes(text));
   expect(uses("interface RegisteredTypes").sort()).toEqual([
+    "src/api/event-types.ts",
     "src/events/append.ts",
-    "src/server/event-types.ts",
   ]);
   // A definition that is widened to `string` would let any type compile.
   const folder = mkdtempSync("node_modules/.unregistered-");
@@ -62,7 +62,7 @@ test("every file that defines types is gathered, so the compiler holds each emit
       extends: "../../tsconfig.json",
       compilerOptions: { noEmit: true, rootDir: "../.." },
       include: [],
-      files: ["emit.mts", "../../src/server/event-types.ts"],
+      files: ["emit.mts", "../../src/api/event-types.ts"],
     }),
   );
   writeFileSync(

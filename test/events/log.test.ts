@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { transact } from "../../src/base/core.ts";
+import { transact } from "../../src/db/core.ts";
 import { appendEvent } from "../../src/events/append.ts";
 import { deterministicId, Envelope } from "../../src/events/envelope.ts";
 import { says } from "../support/model.ts";

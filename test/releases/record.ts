@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
-import { openCluster } from "../../src/base/postgres/cluster.ts";
+import { openCluster } from "../../src/db/embedded/cluster.ts";
 import { apiOf } from "../support/api.ts";
 import { serveBinary, watchbill } from "../support/binary.ts";
 import { HOOK_SECRET } from "../support/http.ts";

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
-import { openCluster } from "../../src/base/postgres/cluster.ts";
+import { openCluster } from "../../src/db/embedded/cluster.ts";
 import { watchbill } from "../support/binary.ts";
 import { manualClock } from "../support/clock.ts";
 import { createDatabase, dumpDatabase, expireHeartbeats, query } from "../support/database.ts";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
-import { systemClock } from "../../src/base/clock.ts";
-import { ClockSpec } from "../../src/robots/clock-schema.ts";
-import { dueSlots, firstSlot } from "../../src/robots/slots.ts";
+import { systemClock } from "../../src/lib/clock.ts";
+import { ClockSpec } from "../../src/robots/schedule/schema.ts";
+import { dueSlots, firstSlot } from "../../src/robots/schedule/slots.ts";
 
 afterEach(() => vi.useRealTimers());
 

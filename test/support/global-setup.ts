@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pg from "pg";
-import { createLog } from "../../src/base/log.ts";
-import { openCluster } from "../../src/base/postgres/cluster.ts";
+import { openCluster } from "../../src/db/embedded/cluster.ts";
+import { createLog } from "../../src/lib/log.ts";
 import { openStandalone } from "../../src/server/standalone.ts";
 import { startRabbit } from "./rabbitmq.ts";
 

@@ -1,6 +1,6 @@
 import { onTestFinished } from "vitest";
-import { createLog } from "../../src/base/log.ts";
 import { BUILT_IN_SERVICES } from "../../src/cli/services.ts";
+import { createLog } from "../../src/lib/log.ts";
 import { serve } from "../../src/server/serve.ts";
 import { apiOf } from "./api.ts";
 import { manualClock } from "./clock.ts";

@@ -1,6 +1,6 @@
 import type { MarkedToken, Token, Tokens } from "marked";
 import { createElement, Fragment, type ReactNode, useMemo } from "react";
-import { lexMarkdown } from "../../../src/delivery/text/lexer.ts";
+import { lexMarkdown } from "../../../src/channels/text/lexer.ts";
 
 const DEEPEST = 30;
 const ENTITIES: Record<string, string> = {

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { stringifyJson } from "../../base/json.ts";
-import { paragraphs } from "../../base/prose.ts";
+import { stringifyJson } from "../../lib/json.ts";
+import { paragraphs } from "../../lib/prose.ts";
 import { type Approval, type Client, listAll } from "../../sdk/index.ts";
 import { withConnection } from "../connect.ts";
 import { print, printJson, tell } from "../output.ts";

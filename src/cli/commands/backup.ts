@@ -21,7 +21,7 @@ export const backupCommand = (program: Command) =>
       const [settings, file] = [settingsOf(command), given ?? defaultName()];
       refuseUrl(settings);
       await requireData(settings);
-      const { writeBackup } = await import("../../upkeep/backup.ts");
+      const { writeBackup } = await import("../../maintenance/backup/backup.ts");
       const { made_at } = await withDatabase(settings, (client) =>
         writeBackup(client, file, () => secretKeyOf(settings)),
       );

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Finding } from "../../base/findings.ts";
+import type { Finding } from "../../lib/findings.ts";
 import { withConnection } from "../connect.ts";
 import { EXIT, print, printJson, table } from "../output.ts";
 import { settingsOf } from "../settings.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import { stringifyJson } from "../../base/json.ts";
-import { oneLine, shorten } from "../../base/text.ts";
+import { stringifyJson } from "../../lib/json.ts";
+import { oneLine, shorten } from "../../lib/text.ts";
 import type { Event, EventChain } from "../../sdk/index.ts";
 import { type Connection, withConnection } from "../connect.ts";
 import { EXIT, plural, print, printJson, tell } from "../output.ts";

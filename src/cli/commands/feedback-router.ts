@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import { systemClock, withDeadline } from "../../base/clock.ts";
-import { invalid } from "../../base/errors.ts";
-import { stringifyJson } from "../../base/json.ts";
+import { systemClock, withDeadline } from "../../lib/clock.ts";
+import { invalid } from "../../lib/errors.ts";
+import { stringifyJson } from "../../lib/json.ts";
 import { givenToken } from "../../server/settings.ts";
 import { watchInterruption } from "../interruption.ts";
 import { tell } from "../output.ts";

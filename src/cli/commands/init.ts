@@ -2,8 +2,8 @@ import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, writeFileS
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { Command } from "commander";
-import { describeError, invalid } from "../../base/errors.ts";
-import { suggest } from "../../base/text.ts";
+import { describeError, invalid } from "../../lib/errors.ts";
+import { suggest } from "../../lib/text.ts";
 import { printJson, tell } from "../output.ts";
 import { settingsOf } from "../settings.ts";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { notFound } from "../../base/errors.ts";
+import { notFound } from "../../lib/errors.ts";
 import type { TranscriptEntry } from "../../sdk/index.ts";
 import { type Connection, withConnection } from "../connect.ts";
 import { follow, readEntries } from "../follow.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import { describeError, invalid } from "../../base/errors.ts";
-import { VERSION } from "../../base/version.ts";
+import { describeError, invalid } from "../../lib/errors.ts";
+import { VERSION } from "../../lib/version.ts";
 import { type Connection, withConnection } from "../connect.ts";
 import { settingsOf } from "../settings.ts";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { conflict } from "../../base/errors.ts";
+import { conflict } from "../../lib/errors.ts";
 import { withConnection } from "../connect.ts";
 import { seeThrough } from "../see-through.ts";
 import { settingsOf } from "../settings.ts";

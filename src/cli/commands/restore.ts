@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { Command } from "commander";
-import { describeError, invalid } from "../../base/errors.ts";
-import { lockDataKey, newDataKey, unlockDataKey } from "../../base/vault.ts";
+import { lockDataKey, newDataKey, unlockDataKey } from "../../db/vault.ts";
+import { describeError, invalid } from "../../lib/errors.ts";
+import type { Restored } from "../../maintenance/backup/restore.ts";
 import { requireSecretKey, secretKeyFile, secretKeyOf } from "../../server/secret-key.ts";
-import type { Restored } from "../../upkeep/restore.ts";
 import { refuseUrl, withDatabase } from "../database.ts";
 import { plural, print } from "../output.ts";
 import { type CommandSettings, settingsOf } from "../settings.ts";
@@ -63,8 +63,8 @@ export const restoreCommand = (program: Command) =>
     .action(async (file: string, flags: Flags, command: Command) => {
       const settings = settingsOf(command);
       refuseUrl(settings);
-      const { inspectBackup, openBackup } = await import("../../upkeep/backup-file.ts");
-      const { restoreBackup } = await import("../../upkeep/restore.ts");
+      const { inspectBackup, openBackup } = await import("../../maintenance/backup/file.ts");
+      const { restoreBackup } = await import("../../maintenance/backup/restore.ts");
       const { header, storedKey } = await inspectBackup(file);
       requireSecretKey(settings);
       const given = givenKey(settings, flags) || undefined;

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { invalid } from "../../base/errors.ts";
+import { invalid } from "../../lib/errors.ts";
 import { withConnection } from "../connect.ts";
 import { plural, print, printJson, tell } from "../output.ts";
 import { settingsOf } from "../settings.ts";

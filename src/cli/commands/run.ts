@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import type { Command } from "commander";
-import { decodeText } from "../../base/encoding.ts";
-import { describeError, invalid } from "../../base/errors.ts";
-import { parseJson } from "../../base/json.ts";
+import { decodeText } from "../../lib/encoding.ts";
+import { describeError, invalid } from "../../lib/errors.ts";
+import { parseJson } from "../../lib/json.ts";
 import type { Client, Trigger } from "../../sdk/index.ts";
 import { type Connection, withConnection } from "../connect.ts";
 import { tell } from "../output.ts";

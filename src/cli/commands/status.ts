@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { paragraphs } from "../../base/prose.ts";
-import { oneLine, shorten } from "../../base/text.ts";
+import { paragraphs } from "../../lib/prose.ts";
+import { oneLine, shorten } from "../../lib/text.ts";
 import { type Concern, listAll, type Robot } from "../../sdk/index.ts";
 import { describeConcerns } from "../concerns.ts";
 import { withConnection } from "../connect.ts";

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { invalid } from "../../base/errors.ts";
+import { invalid } from "../../lib/errors.ts";
 import type { Client, Token } from "../../sdk/index.ts";
 import { withConnection } from "../connect.ts";
 import { localTime, print, printJson, table, tell } from "../output.ts";

@@ -1,7 +1,7 @@
-import { systemClock } from "../../base/clock.ts";
-import { openDatabase } from "../../base/database.ts";
-import { createLog } from "../../base/log.ts";
-import { openSignals } from "../../base/signals.ts";
+import { openDatabase } from "../../db/database.ts";
+import { openSignals } from "../../db/signals.ts";
+import { systemClock } from "../../lib/clock.ts";
+import { createLog } from "../../lib/log.ts";
 import { publishEvents } from "../publish.ts";
 import { type ChangingTypes, openQueues } from "../queues.ts";
 import type { LogAccess } from "../read.ts";

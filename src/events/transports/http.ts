@@ -1,4 +1,4 @@
-import { parseJson, stringifyJson } from "../../base/json.ts";
+import { parseJson, stringifyJson } from "../../lib/json.ts";
 import type { QueueItem, QueueStore } from "../queue-protocol.ts";
 import type { Transport, Warn } from "../transport.ts";
 import { subscribeToLog } from "./log.ts";

@@ -1,5 +1,5 @@
-import { backoffMs, later, sleepUntil, systemClock } from "../../base/clock.ts";
-import { describeError } from "../../base/errors.ts";
+import { backoffMs, later, sleepUntil, systemClock } from "../../lib/clock.ts";
+import { describeError } from "../../lib/errors.ts";
 import {
   HOLD_SECONDS,
   LONGEST_TAKE_MS,

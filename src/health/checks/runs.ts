@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from "kysely";
-import { monthOf } from "../../executions/budget.ts";
+import { monthOf } from "../../runs/budgets/budget.ts";
 import { ago, type Check, liveRobotsWithin, REMEMBERED_FOR, type Scope, within } from "../check.ts";
 
 const MODEL_FAILING_AFTER = "15m";

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { DEFAULT_WORKSPACE } from "../../access/actor.ts";
-import { SKIP_CAUSES } from "../../robots/clock.ts";
+import { SKIP_CAUSES } from "../../robots/schedule/clock.ts";
 import { ago, type Check, liveRobotsWithin, REMEMBERED_FOR, within } from "../check.ts";
 import { runsOf } from "./runs.ts";
 

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { AgentProfile, withProfile } from "../../agents/profile.ts";
 import { AgentRole, Level } from "../../agents/schema.ts";
 import { insertAgent } from "../../agents/store.ts";
-import type { Core } from "../../base/core.ts";
+import type { Core } from "../../db/core.ts";
 import { clashOf, insertEdge, readEdges } from "../../teams/edges.ts";
 import { insertNode, readNodeTypes } from "../../teams/nodes.ts";
 import { EdgeKind, Layer } from "../../teams/schema.ts";

@@ -1,7 +1,7 @@
 import { createConnection, type RowDataPacket } from "mysql2/promise";
-import { describeError, invalid } from "../../base/errors.ts";
-import { rememberSecret } from "../../base/redaction.ts";
-import { describeFaults, faultsOf } from "../../base/validation.ts";
+import { describeError, invalid } from "../../lib/errors.ts";
+import { rememberSecret } from "../../lib/redaction.ts";
+import { describeFaults, faultsOf } from "../../lib/validation.ts";
 import { type OpStackSource, OpStackTables } from "./source.ts";
 
 function toPlain(value: unknown): unknown {

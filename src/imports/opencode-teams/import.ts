@@ -1,8 +1,8 @@
 import { DEFAULT_WORKSPACE } from "../../access/actor.ts";
 import type { AgentSpec } from "../../agents/schema.ts";
 import { insertAgent, liveAgents } from "../../agents/store.ts";
-import type { Core } from "../../base/core.ts";
-import { isRecord } from "../../base/tree.ts";
+import type { Core } from "../../db/core.ts";
+import { isRecord } from "../../lib/tree.ts";
 import { insertBinding, membersOf, ofNode } from "../../teams/bindings.ts";
 import { insertNode, liveNodes } from "../../teams/nodes.ts";
 import { LEADER, roleNames, WORKER } from "../../teams/roles.ts";

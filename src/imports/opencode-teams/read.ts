@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, sep } from "node:path";
-import { decodeText } from "../../base/encoding.ts";
-import { invalid } from "../../base/errors.ts";
+import { decodeText } from "../../lib/encoding.ts";
+import { invalid } from "../../lib/errors.ts";
 import { type OpencodeSource, PATHS } from "./source.ts";
 
 const FOLDERS = ["teams", "tasks", "agents", "templates"];

@@ -1,4 +1,4 @@
-import { Problem } from "../../base/errors.ts";
+import { Problem } from "../../lib/errors.ts";
 import { requireNoCycle } from "../../tasks/board/dependencies.ts";
 import { insertTask } from "../../tasks/board/edit.ts";
 import { allMembers } from "../../teams/bindings.ts";

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { Selectable } from "kysely";
 import type { Actor } from "../../access/actor.ts";
-import { later } from "../../base/clock.ts";
-import type { Core, Tx } from "../../base/core.ts";
-import { type Json, json, type Tables } from "../../base/database.ts";
-import { notFound, Problem } from "../../base/errors.ts";
+import type { Core, Tx } from "../../db/core.ts";
+import { type Json, json, type Tables } from "../../db/database.ts";
+import { later } from "../../lib/clock.ts";
+import { notFound, Problem } from "../../lib/errors.ts";
 import type { ChatMessage } from "../../tasks/schema.ts";
-import type { Robot } from "../store.ts";
+import type { Robot } from "../definition/store.ts";
 
-declare module "../../base/database.ts" {
+declare module "../../db/database.ts" {
   interface Tables {
     /** What a person and a robot's host say before a run. */
     host_conversations: {

@@ -1,7 +1,7 @@
-import { type Core, transact } from "../../base/core.ts";
-import { lockExecution } from "../../executions/control.ts";
-import { cancelLocked } from "../control.ts";
-import { lockRobot } from "../store.ts";
+import { type Core, transact } from "../../db/core.ts";
+import { lockExecution } from "../../runs/control.ts";
+import { cancelLocked } from "../control/runs.ts";
+import { lockRobot } from "../definition/store.ts";
 import { conversations } from "./conversations.ts";
 
 const soonest = (core: Core) =>

@@ -1,27 +1,27 @@
 import { sql } from "kysely";
-import { textOf } from "../../agents/models/reply.ts";
 import { AgentSpec } from "../../agents/schema.ts";
-import { json } from "../../base/database.ts";
-import { bullets, paragraphs, section } from "../../base/prose.ts";
-import type { ExecutionKind } from "../../executions/advance.ts";
-import { runAgent } from "../../executions/agent-loop.ts";
-import { ofKind } from "../../executions/entries.ts";
-import { withGaps } from "../../executions/gaps.ts";
-import { groundRules } from "../../executions/ground-rules.ts";
-import { begin } from "../../executions/saving.ts";
-import type { OwnTool } from "../../executions/tool-step.ts";
-import { openTranscript } from "../../executions/transcript.ts";
+import { json } from "../../db/database.ts";
+import { bullets, paragraphs, section } from "../../lib/prose.ts";
+import { ofKind } from "../../loop/entries.ts";
+import { withGaps } from "../../loop/gaps.ts";
+import { groundRules } from "../../loop/ground-rules.ts";
+import { runAgent } from "../../loop/loop.ts";
+import type { OwnTool } from "../../loop/tool-step.ts";
+import { textOf } from "../../models/reply.ts";
+import { openTranscript } from "../../runs/journal/transcript.ts";
+import type { ExecutionKind } from "../../runs/worker/advance.ts";
+import { begin } from "../../runs/worker/saving.ts";
 import { describeTask } from "../../tasks/schema.ts";
+import type { RobotSpec } from "../definition/schema.ts";
 import { timeOf } from "../phases/briefing.ts";
 import { agentNamed, type Duty, dutyOf, placeholder } from "../phases/duty.ts";
 import { charter } from "../phases/prompts.ts";
-import type { RobotSpec } from "../schema.ts";
 import { conversations } from "./conversations.ts";
 
 /** What the host makes of the request so far. */
 export type Decision = "ask" | "confirm" | "drop";
 
-declare module "../../executions/store.ts" {
+declare module "../../runs/store.ts" {
   interface ExecutionOutputs {
     decision?: Decision;
   }

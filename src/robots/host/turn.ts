@@ -1,20 +1,20 @@
 import type { Actor } from "../../access/actor.ts";
 import { currentCatalog } from "../../agents/catalog.ts";
 import { readAgentSpecs } from "../../agents/store.ts";
-import { type Core, type Tx, transact } from "../../base/core.ts";
-import { conflict, invalid, unavailable } from "../../base/errors.ts";
-import { wake } from "../../base/leases.ts";
+import { type Core, type Tx, transact } from "../../db/core.ts";
+import { wake } from "../../db/jobs/leases.ts";
 import { followEvents } from "../../events/follow.ts";
 import { latestSeq } from "../../events/read.ts";
-import { ENDINGS, readExecution } from "../../executions/control.ts";
-import type { Engine } from "../../executions/run.ts";
-import type { Locale } from "../../executions/schema.ts";
-import { insertExecution } from "../../executions/store.ts";
+import { conflict, invalid, unavailable } from "../../lib/errors.ts";
+import { ENDINGS, readExecution } from "../../runs/control.ts";
+import type { Locale } from "../../runs/schema.ts";
+import { insertExecution } from "../../runs/store.ts";
+import type { Engine } from "../../runs/worker/run.ts";
 import type { ChatMessage } from "../../tasks/schema.ts";
-import { whyRefused } from "../admission.ts";
-import { spentThisMonth } from "../quota.ts";
-import { describeRun } from "../run-snapshot.ts";
-import { lockRobotFor, type Robot } from "../store.ts";
+import { whyRefused } from "../admission/admit.ts";
+import { spentThisMonth } from "../admission/quota.ts";
+import { describeRun } from "../admission/run-snapshot.ts";
+import { lockRobotFor, type Robot } from "../definition/store.ts";
 import {
   conversations,
   expiryFrom,

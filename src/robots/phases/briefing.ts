@@ -1,11 +1,11 @@
-import { excerpt, fairLength } from "../../base/excerpt.ts";
-import { stringifyJson } from "../../base/json.ts";
-import { paragraphs, section } from "../../base/prose.ts";
-import type { Run } from "../../executions/run.ts";
-import type { Execution } from "../../executions/store.ts";
-import { pastRuns, recall } from "../memory.ts";
-import { describeSubscriber } from "../personal.ts";
-import type { RobotSpec } from "../schema.ts";
+import { excerpt, fairLength } from "../../lib/excerpt.ts";
+import { stringifyJson } from "../../lib/json.ts";
+import { paragraphs, section } from "../../lib/prose.ts";
+import type { Execution } from "../../runs/store.ts";
+import type { Run } from "../../runs/worker/run.ts";
+import { describeSubscriber } from "../definition/personal.ts";
+import type { RobotSpec } from "../definition/schema.ts";
+import { pastRuns, recall } from "../memory/past.ts";
 
 /** What the past may take up in a prompt, in characters, however long the robot has been running. */
 const REPORTS_CHARS = 9000;

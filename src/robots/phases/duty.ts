@@ -1,15 +1,15 @@
 import { type Agent, AgentSpec } from "../../agents/schema.ts";
-import { paragraphs } from "../../base/prose.ts";
-import { own } from "../../base/tree.ts";
-import type { Assignment } from "../../executions/agent-loop.ts";
-import { attachFile } from "../../executions/attachments.ts";
-import { groundRules } from "../../executions/ground-rules.ts";
-import { askPerson } from "../../executions/questions.ts";
-import type { Run } from "../../executions/run.ts";
-import { nothingToReport } from "../../executions/silence.ts";
-import type { OwnTool } from "../../executions/tool-step.ts";
+import { paragraphs } from "../../lib/prose.ts";
+import { own } from "../../lib/tree.ts";
+import { groundRules } from "../../loop/ground-rules.ts";
+import type { Assignment } from "../../loop/loop.ts";
+import type { OwnTool } from "../../loop/tool-step.ts";
+import { attachFile } from "../../runs/attachments.ts";
+import { nothingToReport } from "../../runs/silence.ts";
+import { askPerson } from "../../runs/waits/questions.ts";
+import type { Run } from "../../runs/worker/run.ts";
 import type { Task } from "../../tasks/store.ts";
-import type { Part, RobotSpec } from "../schema.ts";
+import type { Part, RobotSpec } from "../definition/schema.ts";
 import { composeBriefing } from "./briefing.ts";
 import { charter, INSTRUCTIONS } from "./prompts.ts";
 

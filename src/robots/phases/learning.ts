@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { section } from "../../base/prose.ts";
-import { oneLine, shorten } from "../../base/text.ts";
-import { AttemptFailure, RunFailure } from "../../executions/interruptions.ts";
-import { askForJson } from "../../executions/structured.ts";
-import { Memory } from "../schema.ts";
+import { section } from "../../lib/prose.ts";
+import { oneLine, shorten } from "../../lib/text.ts";
+import { askForJson } from "../../loop/structured.ts";
+import { AttemptFailure, RunFailure } from "../../runs/worker/interruptions.ts";
+import { Memory } from "../definition/schema.ts";
 import { type Duty, ownStep, placeholder } from "./duty.ts";
 import { describeResults } from "./executors.ts";
 

@@ -1,17 +1,17 @@
 import { z } from "zod";
 import { type Agent, AgentSpec } from "../../agents/schema.ts";
-import type { OutsideTool } from "../../agents/tools/tool.ts";
-import { stringifyJson } from "../../base/json.ts";
-import { bullets, paragraphs, section } from "../../base/prose.ts";
-import { oneLine, shorten } from "../../base/text.ts";
-import { findTools, runAgent } from "../../executions/agent-loop.ts";
-import { parseArguments } from "../../executions/conversation.ts";
-import { withGaps } from "../../executions/gaps.ts";
-import { AttemptFailure } from "../../executions/interruptions.ts";
-import { askForJson } from "../../executions/structured.ts";
+import { stringifyJson } from "../../lib/json.ts";
+import { bullets, paragraphs, section } from "../../lib/prose.ts";
+import { oneLine, shorten } from "../../lib/text.ts";
+import { parseArguments } from "../../loop/conversation.ts";
+import { withGaps } from "../../loop/gaps.ts";
+import { findTools, runAgent } from "../../loop/loop.ts";
+import { askForJson } from "../../loop/structured.ts";
+import { AttemptFailure } from "../../runs/worker/interruptions.ts";
 import type { Answer } from "../../tasks/schema.ts";
 import { describeTask, TaskSpec } from "../../tasks/schema.ts";
-import { assistantsOf, mcpPatterns, OWN_ASSISTANT, plannable } from "../needs.ts";
+import type { OutsideTool } from "../../tools/tool.ts";
+import { assistantsOf, mcpPatterns, OWN_ASSISTANT, plannable } from "../definition/needs.ts";
 import { timeOf } from "./briefing.ts";
 import { agentNamed, type Duty, ownStep, placeholder, silenceTools } from "./duty.ts";
 

@@ -1,5 +1,5 @@
-import { bullets, paragraphs } from "../../base/prose.ts";
-import type { RobotSpec } from "../schema.ts";
+import { bullets, paragraphs } from "../../lib/prose.ts";
+import type { RobotSpec } from "../definition/schema.ts";
 
 /** Who the robot is and what it is for. */
 export function charter({ display_name, bio, system_prompt, robot_config: { identity } }: RobotSpec): string {

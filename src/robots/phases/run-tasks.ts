@@ -1,12 +1,12 @@
 import { z } from "zod";
-import { sendAhead, type Tx } from "../../base/core.ts";
-import { json } from "../../base/database.ts";
-import { section } from "../../base/prose.ts";
-import { shorten } from "../../base/text.ts";
-import { AttemptFailure } from "../../executions/interruptions.ts";
-import { save, saveWithNext } from "../../executions/saving.ts";
-import { provenanceOf } from "../../executions/store.ts";
-import { askForJson } from "../../executions/structured.ts";
+import { sendAhead, type Tx } from "../../db/core.ts";
+import { json } from "../../db/database.ts";
+import { section } from "../../lib/prose.ts";
+import { shorten } from "../../lib/text.ts";
+import { askForJson } from "../../loop/structured.ts";
+import { provenanceOf } from "../../runs/store.ts";
+import { AttemptFailure } from "../../runs/worker/interruptions.ts";
+import { save, saveWithNext } from "../../runs/worker/saving.ts";
 import { describeTask, isForAgents, needsValidation, type Validation } from "../../tasks/schema.ts";
 import {
   attempting,
@@ -16,8 +16,8 @@ import {
   type Task,
   type TaskOutcome,
 } from "../../tasks/store.ts";
-import { lastSharedRun } from "../memory.ts";
-import { dropTasks } from "../plan-changes.ts";
+import { dropTasks } from "../control/plan-changes.ts";
+import { lastSharedRun } from "../memory/past.ts";
 import { type Duty, ownStep, placeholder } from "./duty.ts";
 import { attemptKey, describeDemands, describeResults, EXECUTORS } from "./executors.ts";
 

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { Tx } from "../../base/core.ts";
-import { json } from "../../base/database.ts";
+import type { Tx } from "../../db/core.ts";
+import { json } from "../../db/database.ts";
 import { workersOf } from "../../teams/team.ts";
 import { type Caller, PREVIEWED } from "../caller.ts";
 import { postToLeader } from "../inbox.ts";

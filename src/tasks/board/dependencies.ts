@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { Core, Tx } from "../../base/core.ts";
-import { conflict, invalid } from "../../base/errors.ts";
+import type { Core, Tx } from "../../db/core.ts";
+import { conflict, invalid } from "../../lib/errors.ts";
 import type { Caller } from "../caller.ts";
 import { isOpen } from "../store.ts";
 import { type BoardTask, BY_PRIORITY, boardOf, describeOpenTasks, detailedTasks, UNMET } from "./read.ts";

@@ -1,8 +1,8 @@
 import type { Insertable } from "kysely";
 import { z } from "zod";
-import type { Tx } from "../../base/core.ts";
-import { json, type Tables } from "../../base/database.ts";
-import { conflict, forbidden } from "../../base/errors.ts";
+import type { Tx } from "../../db/core.ts";
+import { json, type Tables } from "../../db/database.ts";
+import { conflict, forbidden } from "../../lib/errors.ts";
 import { managesTasks } from "../../teams/roles.ts";
 import { Id, TaskOutline } from "../../teams/schema.ts";
 import type { Caller } from "../caller.ts";

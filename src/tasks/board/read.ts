@@ -1,9 +1,9 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import { z } from "zod";
-import type { Core } from "../../base/core.ts";
-import type { Tables } from "../../base/database.ts";
-import { notFound } from "../../base/errors.ts";
-import { shorten } from "../../base/text.ts";
+import type { Core } from "../../db/core.ts";
+import type { Tables } from "../../db/database.ts";
+import { notFound } from "../../lib/errors.ts";
+import { shorten } from "../../lib/text.ts";
 import { Priority } from "../../teams/schema.ts";
 import type { AgentRef } from "../../teams/team.ts";
 import { type Caller, inSightOf } from "../caller.ts";

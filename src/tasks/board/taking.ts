@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { Tx } from "../../base/core.ts";
-import { conflict, forbidden, invalid, notFound } from "../../base/errors.ts";
+import type { Tx } from "../../db/core.ts";
+import { conflict, forbidden, invalid, notFound } from "../../lib/errors.ts";
 import type { Member } from "../../teams/bindings.ts";
 import { managesTasks, permits, TASK_MANAGER } from "../../teams/roles.ts";
 import { type AgentRef, findMember, listNames, type Team, workersOf } from "../../teams/team.ts";

@@ -4,11 +4,11 @@ import { join, resolve } from "node:path";
 import { sql } from "kysely";
 import { DEFAULT_WORKSPACE, isSharedWith } from "../../access/actor.ts";
 import { currentCatalog } from "../../agents/catalog.ts";
-import { type Core, type Tx, transact } from "../../base/core.ts";
-import { describeError, errorCode, forbidden, invalid, notFound, Problem } from "../../base/errors.ts";
-import { suggest } from "../../base/text.ts";
-import { parseInput } from "../../base/validation.ts";
+import { type Core, type Tx, transact } from "../../db/core.ts";
 import { appendEvent, type ChangeOf } from "../../events/append.ts";
+import { describeError, errorCode, forbidden, invalid, notFound, Problem } from "../../lib/errors.ts";
+import { suggest } from "../../lib/text.ts";
+import { parseInput } from "../../lib/validation.ts";
 import { BUILT_IN_TEMPLATES, parseTemplateFile, type Template, TemplateName } from "./schema.ts";
 
 const LARGEST_FILE = 1024 * 1024;

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { decodeText } from "../../base/encoding.ts";
-import { head } from "../../base/text.ts";
-import { parseInput } from "../../base/validation.ts";
+import { decodeText } from "../../lib/encoding.ts";
+import { head } from "../../lib/text.ts";
+import { parseInput } from "../../lib/validation.ts";
 import { LEADER, WORKER } from "../roles.ts";
 import {
   CoordinationInput,

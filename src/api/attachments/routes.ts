@@ -1,0 +1,65 @@
+import { createRoute } from "@hono/zod-openapi";
+import { z } from "zod";
+import type { Core } from "../../db/core.ts";
+import { readLinkedAttachment } from "../../delivery/attachment-links.ts";
+import { findExecution } from "../../robots/history/runs.ts";
+import { executionOfAttachment, noSuchAttachment, readAttachment } from "../../runs/attachments.ts";
+import { problems, router } from "../http/routing.ts";
+
+const params = z.object({ attachment_id: z.string() });
+
+const responses = {
+  200: { description: "The file", content: { "*/*": { schema: { type: "string", format: "binary" } } } },
+  ...problems(404),
+} as const;
+
+const download = createRoute({
+  method: "get",
+  path: "/attachments/{attachment_id}",
+  operationId: "downloadAttachment",
+  summary: "Download a file that an agent attached to a result",
+  request: { params },
+  responses,
+});
+
+const downloadByLink = createRoute({
+  method: "get",
+  path: "/attachments/{attachment_id}/link",
+  operationId: "downloadAttachmentByLink",
+  summary: "Download a file by the link that a chat was sent, proved by its key and not by a token",
+  security: [],
+  request: { params, query: z.object({ key: z.string().optional() }) },
+  responses,
+});
+
+/** RFC 8187 allows fewer bare characters than a URL does. */
+const encodeName = (name: string) =>
+  encodeURIComponent(name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
+
+/** A model wrote it, so a browser must save it and never run it beside the console's cookie. */
+function asDownload({ title, content, content_type }: Awaited<ReturnType<typeof readAttachment>>): Response {
+  const headers = {
+    "content-type": content_type.startsWith("text/") ? `${content_type}; charset=utf-8` : content_type,
+    "content-disposition": `attachment; filename*=UTF-8''${encodeName(title)}`,
+    "content-security-policy": "sandbox",
+    "x-content-type-options": "nosniff",
+  };
+  return new Response(new Uint8Array(content), { headers });
+}
+
+export const attachmentRoutes = (core: Core) =>
+  router().openapi(download, async (c) => {
+    const { attachment_id: id } = c.req.valid("param");
+    const executionId = await executionOfAttachment(core, id);
+    if (!executionId || !(await findExecution(core, c.var.actor, undefined, executionId)))
+      throw noSuchAttachment(id);
+    return asDownload(await readAttachment(core, id));
+  });
+
+/** It checks its own callers, so it comes before the token check. */
+export const attachmentLinkRoutes = (core: Core) =>
+  router().openapi(downloadByLink, async (c) =>
+    asDownload(
+      await readLinkedAttachment(core, c.req.valid("param").attachment_id, c.req.valid("query").key),
+    ),
+  );

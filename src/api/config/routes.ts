@@ -1,0 +1,77 @@
+import { createRoute } from "@hono/zod-openapi";
+import { z } from "zod";
+import { type Actor, requireOperator } from "../../access/actor.ts";
+import { applyConfig } from "../../config/apply.ts";
+import { Change } from "../../config/difference.ts";
+import { draftOf } from "../../config/draft.ts";
+import { loadConfig } from "../../config/load.ts";
+import { forbidden } from "../../lib/errors.ts";
+import { previewRobot } from "../../robots/admission/preview.ts";
+import { instanceOf } from "../../server/presence.ts";
+import { askedLocale, body, type Host, json, problems, router } from "../http/routing.ts";
+import { TriggerBody, TriggerReply, toRunRequest, triggerReply } from "../triggers/views.ts";
+
+const ConfigSource = z.object({
+  path: z
+    .string()
+    .max(4096)
+    .optional()
+    .describe("A file on the server's machine. The default is the one that it started with."),
+  local_key: z
+    .string()
+    .max(200)
+    .optional()
+    .describe("From the server's data folder; needed for any other path."),
+});
+
+export const ApplyReply = z.object({ path: z.string(), changes: z.array(Change) });
+export type ApplyReply = z.infer<typeof ApplyReply>;
+
+const apply = createRoute({
+  method: "post",
+  path: "/apply",
+  operationId: "applyConfig",
+  summary: "Load the config file, all or nothing",
+  request: { body: body(ConfigSource.extend({ dry_run: z.boolean().optional() })) },
+  responses: { 200: json(ApplyReply, "What changed, or would"), ...problems(403, 409) },
+});
+
+const preview = createRoute({
+  method: "post",
+  path: "/preview",
+  operationId: "previewRobot",
+  summary: "Run a robot as the file has it, remembering and sending nothing",
+  request: { body: body(ConfigSource.extend({ robot: z.string(), trigger: TriggerBody })) },
+  responses: { 200: json(TriggerReply, "The preview's execution"), ...problems(403, 404) },
+});
+
+/** A config names programs to run, so it comes from the server's disk and never from a request. */
+function readConfig(
+  host: Host,
+  actor: Actor,
+  { path = host.configPath, local_key = "" }: z.infer<typeof ConfigSource>,
+) {
+  requireOperator(actor, "apply or preview the config");
+  if (path === host.configPath || instanceOf(local_key) === instanceOf(host.localKey))
+    return loadConfig(path, host.env);
+  throw forbidden({
+    code: "other_config",
+    message: `This server reads its config from ${host.configPath}.`,
+    fix: "Edit that file, or run the command with the server's --data folder to load another.",
+  });
+}
+
+export const configRoutes = (host: Host) =>
+  router()
+    .openapi(apply, async (c) => {
+      const { dry_run, ...source } = c.req.valid("json");
+      const config = readConfig(host, c.var.actor, source);
+      const changes = await applyConfig(host.engine, config, { dryRun: dry_run, dormant: !host.firesClock });
+      return c.json({ path: config.path, changes }, 200);
+    })
+    .openapi(preview, async (c) => {
+      const { robot, trigger, ...source } = c.req.valid("json");
+      const draft = await draftOf(host.engine, readConfig(host, c.var.actor, source), robot);
+      const request = toRunRequest(trigger, askedLocale(c, trigger.locale));
+      return c.json(triggerReply(await previewRobot(host.engine, draft, request)), 200);
+    });

@@ -1,0 +1,54 @@
+import { createRoute } from "@hono/zod-openapi";
+import { z } from "zod";
+import { DEFAULT_WORKSPACE, requireOperator } from "../../access/actor.ts";
+import { currentCatalog } from "../../agents/catalog.ts";
+import type { Config } from "../../config/load.ts";
+import { checkChannels, checkSubscriptions } from "../../delivery/health.ts";
+import { Finding } from "../../lib/findings.ts";
+import { redact } from "../../lib/redaction.ts";
+import { checkBroker } from "../../maintenance/doctor/broker-checks.ts";
+import { checkDatabase, checkModels, checkTools } from "../../maintenance/doctor/checks.ts";
+import { withUsualModel } from "../../models/choice.ts";
+import type { Engine } from "../../runs/worker/run.ts";
+import { json, problems, router } from "../http/routing.ts";
+
+/** Everything that `doctor` looks at, in the order shown. A check sends nothing that people would see. */
+async function runChecks(engine: Engine, unapplied: Config | undefined): Promise<Finding[]> {
+  const catalog = unapplied
+    ? {
+        ...withUsualModel(unapplied.file, engine.vault.variables()),
+        id: null,
+        directory: unapplied.directory,
+      }
+    : await currentCatalog(engine, DEFAULT_WORKSPACE);
+  const found = await Promise.all([
+    checkDatabase(engine),
+    checkModels(engine, catalog),
+    checkTools(engine, catalog),
+    checkChannels(engine, unapplied?.file.channels),
+    checkSubscriptions(engine),
+    checkBroker(engine),
+  ]);
+  return found.flat();
+}
+
+const DoctorReport = z
+  .object({ ok: z.boolean().describe("Nothing failed."), findings: z.array(Finding) })
+  .meta({ id: "DoctorReport" });
+
+const doctor = createRoute({
+  method: "get",
+  path: "/doctor",
+  operationId: "runDoctor",
+  summary: "Check what this server depends on",
+  responses: { 200: json(DoctorReport, "What each check found"), ...problems(403) },
+});
+
+/** With no server, `unapplied` is the config file, whose models, tools and channels are checked as it has them. */
+export const doctorRoutes = (engine: Engine, unapplied?: Config) =>
+  router().openapi(doctor, async (c) => {
+    requireOperator(c.var.actor, "run the doctor");
+    const found = await runChecks(engine, unapplied);
+    const findings = found.map((finding) => ({ ...finding, detail: redact(finding.detail) }));
+    return c.json({ ok: findings.every(({ status }) => status !== "failed"), findings }, 200);
+  });

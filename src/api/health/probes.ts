@@ -1,0 +1,26 @@
+import { Hono } from "hono";
+import { sql } from "kysely";
+import { isOperator } from "../../access/actor.ts";
+import { DatabaseUnavailable } from "../../db/database.ts";
+import { instanceOf } from "../../server/presence.ts";
+import { bearerOf } from "../http/auth.ts";
+import type { Host } from "../http/routing.ts";
+
+/** What monitors ask, and all that a worker answers. Neither needs a token. */
+export const probeRoutes = ({ engine, localKey, authenticate }: Host) =>
+  new Hono()
+    .get("/healthz", async (c) => {
+      await sql`select 1`.execute(engine.db);
+      return c.json({ status: "ok", instance: instanceOf(localKey) });
+    })
+    .get("/metrics", async (c) => {
+      const token = bearerOf(c);
+      const withNames = token
+        ? await authenticate(token).then(isOperator, (error: unknown) =>
+            error instanceof DatabaseUnavailable ? false : Promise.reject(error),
+          )
+        : false;
+      const { renderMetrics } = await import("../../maintenance/metrics.ts");
+      const { type, text } = await renderMetrics(engine, { withNames });
+      return c.body(text, 200, { "content-type": type });
+    });

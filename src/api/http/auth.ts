@@ -1,0 +1,60 @@
+import type { Context, MiddlewareHandler } from "hono";
+import { deleteCookie, getCookie, setCookie } from "hono/cookie";
+import { actorOfSession, endSession, isSessionKey, SESSION_MS } from "../../access/sessions.ts";
+import type { Core } from "../../db/core.ts";
+import { forbidden } from "../../lib/errors.ts";
+import type { Env, Host } from "./routing.ts";
+
+export const COOKIE = "__Host-access_token";
+/** Browsers keep a `__Host-` cookie only over HTTPS, so plain HTTP gets this one. */
+const PLAIN_COOKIE = "watchbill_token";
+
+export const bearerOf = (c: Context) => /^Bearer +(\S+) *$/i.exec(c.req.header("authorization") ?? "")?.[1];
+
+const isHttps = (c: Context) =>
+  c.req.header("origin")?.startsWith("https:") || c.req.header("x-forwarded-proto") === "https";
+
+/** A browser sends cookies with any page's request, and says here whose page it was. */
+export function requireOwnOrigin(c: Context): void {
+  const origin = c.req.header("origin");
+  const ours = [c.req.header("host"), c.req.header("x-forwarded-host")];
+  if (origin === undefined || c.req.header("sec-fetch-site") === "same-origin") return;
+  if (URL.canParse(origin) && ours.includes(new URL(origin).host)) return;
+  throw forbidden({
+    code: "foreign_origin",
+    message: "A page from another origin may not write with the cookie.",
+    fix: "Send the token as Authorization: Bearer.",
+  });
+}
+
+export function actorOf(host: Host, c: Context) {
+  if (c.req.header("authorization")) return host.authenticate(bearerOf(c));
+  const cookie = getCookie(c, COOKIE) ?? getCookie(c, PLAIN_COOKIE);
+  if (cookie && !["GET", "HEAD"].includes(c.req.method)) requireOwnOrigin(c);
+  // Yao keeps the token itself in this cookie.
+  return cookie && isSessionKey(cookie) ? actorOfSession(host.engine, cookie) : host.authenticate(cookie);
+}
+
+export const requireToken =
+  (host: Host): MiddlewareHandler<Env> =>
+  async (c, next) => {
+    c.set("actor", await actorOf(host, c));
+    await next();
+  };
+
+export function keepInCookie(c: Context, sessionKey: string): void {
+  const secure = isHttps(c);
+  setCookie(c, secure ? COOKIE : PLAIN_COOKIE, sessionKey, {
+    path: "/",
+    httpOnly: true,
+    sameSite: "Strict",
+    secure,
+    maxAge: SESSION_MS / 1000,
+  });
+}
+
+export async function signOutOf(core: Core, c: Context): Promise<void> {
+  for (const key of [getCookie(c, COOKIE), getCookie(c, PLAIN_COOKIE)]) if (key) await endSession(core, key);
+  deleteCookie(c, COOKIE, { path: "/", secure: true });
+  deleteCookie(c, PLAIN_COOKIE, { path: "/" });
+}

@@ -1,0 +1,92 @@
+import { z } from "zod";
+import type { Core } from "../../db/core.ts";
+import { followEvents } from "../../events/follow.ts";
+import type { LoggedEvent } from "../../events/read.ts";
+import { RobotStatus } from "../../robots/definition/schema.ts";
+import { type Activity, ActivityChange } from "../../robots/history/activities.ts";
+import { findOverview, type RobotOverview } from "../../robots/history/overview.ts";
+import { ENDINGS } from "../../runs/control.ts";
+import { ExecutionStatus, type Locale } from "../../runs/schema.ts";
+import { named, type Reader } from "../http/resumable.ts";
+import { executionView } from "../runs/views.ts";
+import { ActivityView, activityView } from "./activity-view.ts";
+
+const member_id = z.string();
+
+export const RobotEvent = z
+  .union([
+    named("robot_status", z.object({ member_id, status: RobotStatus, running: z.int() })),
+    named("execution_start", z.object({ member_id, execution_id: z.string(), name: z.string() })),
+    named("execution_complete", z.object({ member_id, execution_id: z.string(), status: ExecutionStatus })),
+    named("activity", ActivityView),
+  ])
+  .meta({ id: "RobotEvent" });
+type RobotEvent = z.infer<typeof RobotEvent>;
+
+const TYPES = [
+  "robot.*",
+  "execution.started",
+  "execution.paused",
+  "execution.waiting",
+  "execution.resumed",
+  ...ENDINGS,
+];
+
+const Subject = z.object({ robot: z.string().optional(), execution_id: z.string().optional() });
+
+interface Happening {
+  robot: RobotOverview;
+  activity?: Activity;
+}
+
+/** Streams that are up to date share each event's object, and so the queries that it takes. */
+const happenings = new WeakMap<LoggedEvent, Promise<Happening | undefined>>();
+
+async function lookUp(core: Core, { workspace_id, envelope }: LoggedEvent): Promise<Happening | undefined> {
+  const { robot: memberId, execution_id } = Subject.parse(envelope.payload);
+  if (!memberId) return undefined;
+  const [robot, execution] = await Promise.all([
+    findOverview(core, workspace_id, memberId),
+    execution_id
+      ? core.db.selectFrom("executions").selectAll().where("id", "=", execution_id).executeTakeFirst()
+      : undefined,
+  ]);
+  // A preview carries its robot's name but is no part of its history.
+  if (!robot || (execution_id && execution?.robot_id !== robot.id)) return undefined;
+  const change = ActivityChange.safeParse(envelope.event_type.split(".")[1]).data;
+  return {
+    robot,
+    activity: execution && change && { change, execution, robot, at: new Date(envelope.timestamp) },
+  };
+}
+
+function framesOf({ robot, activity }: Happening, locale: Locale | undefined): RobotEvent[] {
+  const { member_id, status, running_ids } = robot;
+  const standing: RobotEvent = {
+    event: "robot_status",
+    data: { member_id, status, running: running_ids.length },
+  };
+  // Every reader gets the same frames, so a personal run shows only as the robot being busy.
+  if (!activity || activity.execution.subscription_id) return [standing];
+  const { change, execution } = activity;
+  const about = { member_id, execution_id: execution.id };
+  const news: RobotEvent =
+    change === "started"
+      ? { event: "execution_start", data: { ...about, name: executionView(execution, locale).name } }
+      : { event: "execution_complete", data: { ...about, status: change } };
+  return [news, { event: "activity", data: activityView(activity, locale) }, standing];
+}
+
+/** What a workspace's robots, or one of them, are doing. */
+export async function streamRobots(
+  core: Core,
+  { workspaceId, memberId, locale }: { workspaceId: string; memberId?: string; locale?: Locale },
+  { after, send, signal }: Reader<RobotEvent>,
+): Promise<void> {
+  const filter = { workspaceId, types: TYPES, payload: memberId ? { robot: memberId } : undefined };
+  for await (const event of followEvents(core, filter, after, signal)) {
+    if (!happenings.has(event)) happenings.set(event, lookUp(core, event));
+    const happening = await happenings.get(event);
+    if (happening) await send(framesOf(happening, locale), event.seq);
+  }
+}

@@ -1,0 +1,28 @@
+import { z } from "zod";
+import type { Locale } from "../../runs/schema.ts";
+import type { Execution } from "../../runs/store.ts";
+import { ExecutionView, executionView, ResultDeliveryView } from "./views.ts";
+
+export const ResultView = ExecutionView.pick({
+  id: true,
+  member_id: true,
+  trigger_type: true,
+  status: true,
+  executor_mode: true,
+  name: true,
+  start_time: true,
+  end_time: true,
+})
+  .extend({ summary: z.string(), has_attachments: z.boolean() })
+  .meta({ id: "Result" });
+
+export const ResultDetail = ResultView.extend({ delivery: ResultDeliveryView }).meta({ id: "ResultDetail" });
+
+export function resultView(execution: Execution, locale: Locale | undefined) {
+  const { summary = "", attachments = [] } = execution.outputs.report ?? {};
+  return ResultView.parse({
+    ...executionView(execution, locale),
+    summary,
+    has_attachments: attachments.length > 0,
+  });
+}

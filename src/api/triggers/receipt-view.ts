@@ -1,0 +1,49 @@
+import { z } from "zod";
+import { type Chain, MAX_CHAINS } from "../../robots/history/chains.ts";
+import { type Locale, TriggerType } from "../../runs/schema.ts";
+import { DeliveryView, deliveryView } from "../deliveries/views.ts";
+import { Time } from "../http/time.ts";
+import { ExecutionView, executionView } from "../runs/views.ts";
+
+export const ReceiptView = z
+  .object({
+    trigger_type: TriggerType,
+    due_at: Time,
+    outcome: z.enum(["ran", "skipped", "missed"]),
+    reason: z.string().nullable(),
+    execution_id: z.string().nullable(),
+  })
+  .meta({ id: "Receipt" });
+export type ReceiptView = z.infer<typeof ReceiptView>;
+
+export const receiptView = (receipt: Omit<ReceiptView, "due_at"> & { due_at: Date }): ReceiptView =>
+  ReceiptView.parse({ ...receipt, due_at: receipt.due_at.toISOString() });
+
+const ChainView = ReceiptView.extend({
+  outcome: z.enum([...ReceiptView.shape.outcome.options, "planned"]),
+  execution: ExecutionView.optional(),
+  deliveries: z.array(DeliveryView),
+}).meta({ id: "Chain" });
+type ChainView = z.infer<typeof ChainView>;
+
+export const chainView = (chain: Chain, locale: Locale | undefined): ChainView => ({
+  trigger_type: chain.trigger_type,
+  due_at: chain.due_at.toISOString(),
+  outcome: chain.outcome,
+  reason: chain.reason,
+  execution_id: chain.execution?.id ?? null,
+  execution: chain.execution && executionView(chain.execution, locale, chain.deliveries),
+  deliveries: chain.deliveries.map(deliveryView),
+});
+
+export const WhyView = z.object({
+  member_id: z.string(),
+  tz: z.string(),
+  next_run: Time.optional(),
+  no_next_run: z.string().optional().describe("Why it has no next slot."),
+  chains: z.array(ChainView).describe(`The latest ${MAX_CHAINS} at most, oldest first.`),
+  has_more: z
+    .boolean()
+    .describe("Older ones were left out. The robot's receipts and executions have them all."),
+});
+export type WhyView = z.infer<typeof WhyView>;

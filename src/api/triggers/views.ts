@@ -1,0 +1,96 @@
+import { z } from "zod";
+import { isRecord } from "../../lib/tree.ts";
+import { invalidFields } from "../../lib/validation.ts";
+import { RequestedMode } from "../../robots/definition/schema.ts";
+import type { EventOutcome } from "../../robots/triggers/events.ts";
+import type { Trigger } from "../../robots/triggers/trigger.ts";
+import { ExecutionInput, ExecutionStatus, type Locale, TriggerType } from "../../runs/schema.ts";
+
+export const TriggerBody = ExecutionInput.pick({
+  messages: true,
+  action: true,
+  source: true,
+  event_type: true,
+  data: true,
+})
+  .extend({
+    conversation_id: z
+      .string()
+      .max(100)
+      .optional()
+      .describe("A chat whose history goes before the messages."),
+    event_id: z.string().max(255).optional().describe("A repeat of it starts nothing new."),
+    trigger_type: TriggerType.default("human"),
+    executor_mode: RequestedMode.optional(),
+    locale: z.string().max(35).optional(),
+  })
+  .meta({ id: "Trigger" });
+export type TriggerBody = z.input<typeof TriggerBody>;
+
+/** The id that an event's own data gives it. A bare `id` usually names the subject, except in a CloudEvent. */
+export function eventIdIn(data: unknown): string | undefined {
+  const id = isRecord(data) ? (data.event_id ?? (data.specversion ? data.id : undefined)) : undefined;
+  return ["string", "number", "bigint"].includes(typeof id) ? String(id) : undefined;
+}
+
+const FIELDS_OF = {
+  human: ["messages", "conversation_id"],
+  event: ["source", "event_type", "data", "event_id"],
+} as const;
+
+/** What another type of trigger would have told the run must not be dropped in silence. */
+function requireOwnFields(body: z.output<typeof TriggerBody>): void {
+  const faults = Object.entries(FIELDS_OF).flatMap(([type, fields]) =>
+    fields
+      .filter((field) => type !== body.trigger_type && !isEmpty(body[field]))
+      .map((field) => ({
+        path: [field],
+        message: `Only a trigger_type of ${type} takes this. Set that, or leave it out.`,
+      })),
+  );
+  if (faults.length > 0) throw invalidFields(faults);
+}
+
+const isEmpty = (value: unknown) =>
+  typeof value === "object" ? Object.keys(value ?? {}).length === 0 : !value;
+
+export function toRunRequest(body: z.output<typeof TriggerBody>, locale: Locale | undefined): Trigger {
+  const { trigger_type: trigger, executor_mode: mode, messages, action, source, event_type, data } = body;
+  requireOwnFields(body);
+  if (trigger === "clock") return { trigger, mode, input: {} };
+  if (trigger === "event") {
+    if (!source) throw invalidFields([{ path: ["source"], message: "An event trigger needs this." }]);
+    return { trigger, mode, input: { source, event_type, data }, eventId: body.event_id ?? eventIdIn(data) };
+  }
+  if (!messages?.length && !body.conversation_id)
+    throw invalidFields([
+      { path: ["messages"], message: "A human trigger needs at least one message, or a conversation_id." },
+    ]);
+  return { trigger, mode, locale, input: { messages, action }, conversationId: body.conversation_id };
+}
+
+export const TriggerReply = z
+  .object({
+    accepted: z.boolean(),
+    execution_id: z.string().optional(),
+    status: ExecutionStatus.optional(),
+    queued: z.boolean().optional(),
+    duplicate: z
+      .boolean()
+      .optional()
+      .describe("The event was seen before, and execution_id is the run that it started."),
+    message: z.string(),
+  })
+  .meta({ id: "TriggerReply" });
+export type TriggerReply = z.infer<typeof TriggerReply>;
+
+export function triggerReply(admission: EventOutcome): TriggerReply {
+  if ("repeats" in admission) {
+    const message = "This event was seen before, so nothing new starts.";
+    return { accepted: true, duplicate: true, execution_id: admission.repeats ?? undefined, message };
+  }
+  if ("refused" in admission) return { accepted: false, message: admission.reason };
+  const { id, status, queued, mode } = admission;
+  const message = `The ${mode === "dryrun" ? "dry run" : "run"} ${queued ? "is queued until a slot is free" : "is starting"}.`;
+  return { accepted: true, execution_id: id, status, queued, message };
+}

@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { type Call, type ChannelPlatform, SendFailure, type Sending } from "../platform.ts";
+import { type Form, mapBlocks, plainText, type Span, ZERO_WIDTH } from "../text/lines.ts";
+import { callLark, Settings } from "./api.ts";
+import { pull, receive } from "./events.ts";
+
+const inert = (text: string) => text.replace(/<(?=[a-z/])|@(?=_all|_user)/gi, `$&${ZERO_WIDTH}`);
+
+function element({ text, href, bold, italic, strike }: Span) {
+  const style = [bold && "bold", italic && "italic", strike && "lineThrough"].filter(Boolean);
+  return { tag: href ? "a" : "text", text: inert(text), href, style: style.length > 0 ? style : undefined };
+}
+
+const form: Form = {
+  rich(lines) {
+    const content = mapBlocks<object[]>(
+      lines,
+      (spans) => (spans.length > 0 ? spans : [{ text: "" }]).map(element),
+      (code) => [{ tag: "code_block", text: inert(code) }],
+    );
+    // Readers of any language are shown the only one that a post has.
+    return JSON.stringify({ zh_cn: { content } });
+  },
+  plain: (lines) => JSON.stringify({ text: inert(plainText(lines)) }),
+  limit: 20_000,
+  // The content is JSON inside JSON, so it is escaped once more on the wire.
+  size: (written) => Buffer.byteLength(JSON.stringify(written)),
+};
+
+const ID_TYPES: Record<string, string> = { ou: "open_id", on: "union_id" };
+const idType = (id: string) => ID_TYPES[id.slice(0, 2)] ?? "chat_id";
+const kindOf = (id: string) => (idType(id) === "chat_id" ? "group" : "dm");
+
+const Sent = z.object({ data: z.object({ message_id: z.string() }) });
+const Uploaded = z.object({ data: z.object({ file_key: z.string() }) });
+const BotInfo = z.object({ bot: z.object({ open_id: z.string() }) });
+const UserInfo = z.object({ data: z.object({ user: z.object({ union_id: z.string().optional() }) }) });
+const Membership = z.object({ data: z.object({ is_in_chat: z.boolean() }) });
+
+const identify = async (call: Call<Settings>) =>
+  BotInfo.parse(await callLark(call, "/bot/v3/info")).bot.open_id;
+
+const readUser = (call: Call<Settings>, id: string) =>
+  callLark(call, `/contact/v3/users/${encodeURIComponent(id)}?user_id_type=${idType(id)}`);
+
+async function post(sending: Sending<Settings>, msg_type: string, content: string) {
+  const { address, message, key } = sending;
+  const body = { msg_type, content, uuid: key };
+  const reply = await (message.thread
+    ? callLark(sending, `/im/v1/messages/${encodeURIComponent(message.thread)}/reply`, {
+        ...body,
+        reply_in_thread: true,
+      })
+    : callLark(sending, `/im/v1/messages?receive_id_type=${idType(address.to)}`, {
+        ...body,
+        receive_id: address.to,
+      }));
+  return Sent.safeParse(reply).data?.data.message_id;
+}
+
+export const lark: ChannelPlatform<typeof Settings> = {
+  settings: Settings,
+  to: z
+    .string()
+    .regex(/^o[cun]_\S+$/, "This must be a chat id (oc_…), an open_id (ou_…) or a union_id (on_…)."),
+  send: (sending) => post(sending, sending.rich ? "post" : "text", sending.text),
+  check: (call) => identify(call).then(() => "Lark accepts the app's credentials."),
+  chat: {
+    form,
+    kindOf,
+    identify,
+    receive,
+    pull,
+    async sendFile(sending, file) {
+      const uploaded = await callLark(sending, "/im/v1/files", {
+        file_type: "stream",
+        file_name: file.name,
+        file,
+      });
+      return post(sending, "file", JSON.stringify(Uploaded.parse(uploaded).data));
+    },
+    async probe(call, id) {
+      if (kindOf(id) === "dm") return void (await readUser(call, id));
+      const reply = await callLark(call, `/im/v1/chats/${encodeURIComponent(id)}/members/is_in_chat`);
+      if (!Membership.parse(reply).data.is_in_chat)
+        throw new SendFailure("bot_removed", "The bot is not in the chat.");
+    },
+    readSharedId: async (call, id) => UserInfo.parse(await readUser(call, id)).data.user.union_id,
+  },
+};

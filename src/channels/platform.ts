@@ -1,0 +1,137 @@
+import { z } from "zod";
+import type { Core } from "../db/core.ts";
+import type { PauseReason } from "../delivery/schema.ts";
+import type { Delivery } from "../delivery/tables.ts";
+import type { ChatEvent } from "./event.ts";
+import type { Form } from "./text/lines.ts";
+
+/** Why a send failed: try later, give up this delivery, or pause the whole subscription. */
+export class SendFailure extends Error {
+  readonly kind: "transient" | "content" | PauseReason;
+  readonly retryAfterMs: number | undefined;
+
+  constructor(kind: SendFailure["kind"], message: string, retryAfterMs?: number) {
+    super(message);
+    this.kind = kind;
+    this.retryAfterMs = retryAfterMs;
+  }
+
+  get pauseReason(): PauseReason | undefined {
+    return this.kind === "transient" || this.kind === "content" ? undefined : this.kind;
+  }
+}
+
+/** The chat lives on under another id. */
+export class ChatMoved extends Error {
+  readonly to: string;
+
+  constructor(to: string) {
+    super("The chat has moved.");
+    this.to = to;
+  }
+}
+
+export const CommonSettings = z.object({
+  workspaces: z.array(z.string()).optional().describe("Other workspaces that may use it."),
+});
+
+const UserIds = z.array(z.string().min(1)).max(10_000).optional();
+
+export const ChatSettings = CommonSettings.extend({
+  mode: z
+    .enum(["webhook", "pull"])
+    .default("webhook")
+    .describe("How events arrive. pull needs no public URL."),
+  outbound: z.string().optional().describe("Another channel of this platform, which sends the results."),
+  allow: UserIds.describe("Who may subscribe. The default is the app's own tenant; on Telegram, nobody."),
+  admins: UserIds.describe(
+    "Who may run any robot that commands reach, and rebind or remove its subscriptions.",
+  ),
+  robots: z
+    .array(z.string())
+    .max(10_000)
+    .optional()
+    .describe("The robots that commands reach, besides personal ones whose deliver names this channel."),
+});
+
+/** Credentials for one app on one platform. Only its platform reads the keys that are not here. */
+export type Channel = { platform: string } & Partial<z.infer<typeof ChatSettings>>;
+
+/** A physical id: of a chat, a user or a mailbox. */
+export interface Address {
+  to: string;
+}
+
+export type Message = Pick<
+  Delivery,
+  "id" | "kind" | "content" | "created_at" | "execution_id" | "workspace_id"
+> &
+  Partial<Pick<Delivery, "thread" | "attempts">>;
+
+export interface Call<Settings> {
+  core: Core;
+  channel: Settings;
+  signal: AbortSignal;
+}
+
+export interface Sending<Settings, To = Address> extends Call<Settings> {
+  address: To;
+  message: Message;
+  /** One part of the message as the chat's `form` wrote it; for other platforms, all its text. */
+  text: string;
+  rich: boolean;
+  /** The same at every attempt, so that the receiver can drop a repeat. */
+  key: string;
+}
+
+export interface InboundRequest {
+  headers: Headers;
+  body: Buffer;
+}
+
+/** What a verified request brought. */
+export interface Received {
+  events: ChatEvent[];
+  /** To be echoed, when the platform is testing the URL. */
+  challenge?: string;
+}
+
+export interface Pulling<Settings> extends Call<Settings> {
+  /** Stores events. Acknowledge them to the platform only after this. */
+  accept(events: ChatEvent[]): Promise<void>;
+  connected(): void;
+}
+
+/** What a platform has if people can talk to the bot there. */
+interface Chat<Settings> {
+  form: Form;
+  kindOf(id: string): "group" | "dm";
+  sendFile(sending: Sending<Settings>, file: File): Promise<string | undefined>;
+  /** The bot, as mentions name it. */
+  identify(call: Call<Settings>): Promise<string>;
+  /** Throws as a send to this id would, without sending. */
+  probe(call: Call<Settings>, id: string): Promise<void>;
+  /** Gives nothing unless the request is proved to come from the platform. */
+  receive(channel: Settings, request: InboundRequest): Received | undefined;
+  /** Fetches events until the signal aborts or the connection ends. */
+  pull(pulling: Pulling<Settings>): Promise<void>;
+  /** Where a user's id differs from app to app: the one that the developer's apps share. */
+  readSharedId?(call: Call<Settings>, userId: string): Promise<string | undefined>;
+}
+
+/** One way of sending. Anything thrown besides a `SendFailure` or `ChatMoved` counts as transient. */
+export interface Platform<Settings = unknown, To = unknown> {
+  /** Gives the platform's id for the message, if replies can name one. */
+  send(sending: Sending<Settings, To>): Promise<string | undefined>;
+  chat?: Chat<Settings>;
+  /** Throws unless the channel's settings work, and says what it found. Sends nothing. */
+  check?(call: Call<Settings>): Promise<string>;
+  /** What a destination's `to` must be. Without this it takes none. */
+  to?: z.ZodType<string>;
+}
+
+/** A platform that the config's `channels` can name. */
+export interface ChannelPlatform<Schema extends z.ZodObject = z.ZodObject, To = Address>
+  extends Platform<z.infer<Schema>, To> {
+  settings: Schema;
+}

@@ -1,0 +1,141 @@
+import { createHmac } from "node:crypto";
+import { WebSocket } from "undici";
+import { z } from "zod";
+import { isFresh, matchesSecret } from "../../access/proofs.ts";
+import type { ChatEvent } from "../event.ts";
+import { parseObject } from "../http.ts";
+import type { InboundRequest, Pulling, Received } from "../platform.ts";
+import { callSlack, type Settings } from "./api.ts";
+
+const text = z.string().nullish();
+
+const Callback = z.object({
+  event_id: z.string(),
+  team_id: text,
+  authorizations: z.array(z.object({ team_id: text })).nullish(),
+  event: z.object({
+    type: z.string(),
+    subtype: text,
+    channel: z.union([z.string(), z.object({ id: z.string(), name: z.string() })]).optional(),
+    channel_type: text,
+    user: text,
+    user_team: text,
+    team: text,
+    bot_id: text,
+    text,
+    ts: text,
+    thread_ts: text,
+    old_channel_id: text,
+    new_channel_id: text,
+  }),
+});
+
+const MENTION = /<@(\w+)(?:\|[^>]*)?>/g;
+const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
+
+/** What was typed, before Slack linked and escaped it. */
+const asTyped = (marked: string) =>
+  marked
+    .replace(MENTION, "")
+    .replace(/<(?:https?|mailto):[^|<>]*\|([^<>]*)>|<(https?:[^<>]*)>/g, "$1$2")
+    .replace(/&(?:amp|lt|gt);/g, (entity) => ENTITIES[entity] ?? entity);
+
+function readMessage(
+  { event, team_id, authorizations }: z.infer<typeof Callback>,
+  channel: string,
+): ChatEvent[] {
+  const { user, ts, thread_ts } = event;
+  const isTyped = !event.subtype || event.subtype === "thread_broadcast" || event.subtype === "file_share";
+  if (!user || event.bot_id || !isTyped) return [];
+  const home = authorizations?.[0]?.team_id ?? team_id;
+  return [
+    {
+      type: "message",
+      // One message can come twice under two event ids: as `message` and as `app_mention`.
+      key: JSON.stringify([channel, ts, user, event.text]),
+      chat: event.channel_type === "im" || channel.startsWith("D") ? user : channel,
+      sender: { id: user },
+      insider: (event.user_team ?? event.team ?? team_id) === home,
+      text: asTyped(event.text ?? ""),
+      mentions: [...(event.text ?? "").matchAll(MENTION)].map(([, id = ""]) => id),
+      mentionsBot: event.type === "app_mention",
+      repliesTo: thread_ts ? [thread_ts] : [],
+      thread: thread_ts ?? ts ?? "",
+      inThread: Boolean(thread_ts),
+    },
+  ];
+}
+
+function readEvents(body: unknown): ChatEvent[] {
+  const callback = Callback.safeParse(body).data;
+  if (!callback) return [];
+  const { type, channel, user, old_channel_id, new_channel_id } = callback.event;
+  const chat = typeof channel === "object" ? channel.id : (channel ?? old_channel_id);
+  if (!chat) return [];
+  const about = { key: callback.event_id, chat };
+  switch (type.replace(/^group_/, "channel_")) {
+    case "message":
+    case "app_mention":
+      return readMessage(callback, chat);
+    case "member_left_channel":
+      return user ? [{ ...about, type: "left", users: [{ id: user }] }] : [];
+    case "channel_left":
+      return [{ ...about, type: "closed", reason: "bot_removed" }];
+    case "channel_archive":
+    case "channel_deleted":
+      return [{ ...about, type: "closed", reason: "chat_gone" }];
+    case "channel_rename":
+      return typeof channel === "object" ? [{ ...about, type: "renamed", title: channel.name }] : [];
+    case "channel_id_changed":
+      return new_channel_id ? [{ ...about, type: "moved", to: new_channel_id }] : [];
+    default:
+      return [];
+  }
+}
+
+export function receive(
+  { signing_secret }: Settings,
+  { headers, body }: InboundRequest,
+): Received | undefined {
+  const timestamp = headers.get("x-slack-request-timestamp") ?? "";
+  if (!signing_secret || !isFresh(timestamp)) return undefined;
+  const mac = createHmac("sha256", signing_secret).update(`v0:${timestamp}:`).update(body);
+  if (!matchesSecret(headers.get("x-slack-signature"), `v0=${mac.digest("hex")}`)) return undefined;
+  const payload = parseObject(body.toString());
+  return payload.type === "url_verification"
+    ? { events: [], challenge: String(payload.challenge) }
+    : { events: readEvents(payload) };
+}
+
+/** Socket Mode. Slack sends an envelope again unless it is acknowledged. */
+export async function pull(pulling: Pulling<Settings>): Promise<void> {
+  const { channel, signal, accept, connected } = pulling;
+  const opening = { ...pulling, signal: AbortSignal.any([signal, AbortSignal.timeout(30_000)]) };
+  const { url } = await callSlack(opening, "apps.connections.open", {}, channel.app_token);
+  signal.throwIfAborted();
+  const socket = new WebSocket(String(url));
+  const close = () => socket.close();
+  let stored = Promise.resolve();
+
+  async function take({ type, envelope_id, payload }: Record<string, unknown>): Promise<void> {
+    if (type === "hello") connected();
+    if (type === "disconnect") close();
+    if (type === "events_api") await accept(readEvents(payload));
+    if (envelope_id) socket.send(JSON.stringify({ envelope_id }));
+  }
+
+  signal.addEventListener("abort", close);
+  try {
+    await new Promise<void>((resolve, reject) => {
+      socket.addEventListener("close", () => resolve());
+      socket.addEventListener("error", () => reject(new Error("The Socket Mode connection failed.")));
+      socket.addEventListener("message", ({ data }) => {
+        stored = stored.then(() => take(parseObject(String(data)))).catch(reject);
+      });
+    });
+  } finally {
+    signal.removeEventListener("abort", close);
+    close();
+    await stored;
+  }
+}

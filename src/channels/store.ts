@@ -1,0 +1,60 @@
+import { DEFAULT_WORKSPACE, isSharedWith } from "../access/actor.ts";
+import type { Core, Tx } from "../db/core.ts";
+import { json } from "../db/database.ts";
+import { revealSettings } from "../db/vault.ts";
+import { Channel, PLATFORMS } from "./index.ts";
+import type { Platform } from "./platform.ts";
+
+export const liveChannels = (core: Core) =>
+  core.db.selectFrom("channels").selectAll().where("deleted_at", "is", null).orderBy("number");
+
+/** The channels that a workspace may use, by name, with their secrets filled in. */
+export async function readChannels(
+  core: Core,
+  workspaceId: string,
+  only?: string,
+): Promise<Record<string, Channel>> {
+  const rows = await liveChannels(core)
+    .$if(only !== undefined, (query) => query.where("name", "=", only ?? ""))
+    .execute();
+  const channels = rows.map(
+    ({ name, settings }) => [name, Channel.parse(revealSettings(core.vault, settings, Channel))] as const,
+  );
+  return Object.fromEntries(channels.filter(([, channel]) => isSharedWith(channel, workspaceId)));
+}
+
+/** A channel, ready to be called. */
+export interface App {
+  name: string;
+  channel: Channel;
+  platform: Platform;
+}
+
+export async function findApp(
+  core: Core,
+  name: string,
+  workspaceId = DEFAULT_WORKSPACE,
+): Promise<App | undefined> {
+  const [channel] = Object.values(await readChannels(core, workspaceId, name));
+  const platform = channel && PLATFORMS[channel.platform];
+  return channel && platform && { name, channel, platform };
+}
+
+/** The names of the channels whose results this one's app sends. */
+export async function channelsSentBy(core: Core, app: string): Promise<string[]> {
+  const channels = Object.entries(await readChannels(core, DEFAULT_WORKSPACE));
+  return channels.filter(([name, { outbound }]) => (outbound || name) === app).map(([name]) => name);
+}
+
+export async function saveChannel(tx: Tx, name: string, platform: string, sealed: unknown): Promise<void> {
+  const columns = { platform, settings: json(sealed), deleted_at: null };
+  await tx.db
+    .insertInto("channels")
+    .values({ name, ...columns })
+    .onConflict((conflict) => conflict.column("name").doUpdateSet(columns))
+    .execute();
+}
+
+export async function retireChannel(tx: Tx, name: string): Promise<void> {
+  await tx.db.updateTable("channels").set({ deleted_at: tx.now }).where("name", "=", name).execute();
+}

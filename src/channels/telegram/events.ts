@@ -1,0 +1,99 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { z } from "zod";
+import { matchesSecret } from "../../access/proofs.ts";
+import type { ChatEvent } from "../event.ts";
+import { parseObject } from "../http.ts";
+import type { InboundRequest, Pulling, Received } from "../platform.ts";
+import { callTelegram, type Settings } from "./api.ts";
+
+const Id = z.union([z.number(), z.string()]).transform(String);
+const Chat = z.object({ id: Id, type: z.string().optional() });
+const User = z.object({ id: Id, is_bot: z.boolean().optional(), language_code: z.string().optional() });
+
+const Message = z.object({
+  message_id: Id.default(""),
+  chat: Chat,
+  from: User.optional(),
+  text: z.string().optional(),
+  is_topic_message: z.boolean().optional(),
+  reply_to_message: z.object({ message_id: Id }).optional(),
+  migrate_to_chat_id: Id.optional(),
+  migrate_from_chat_id: Id.optional(),
+  left_chat_member: User.optional(),
+  new_chat_title: z.string().optional(),
+});
+
+const Update = z.object({
+  update_id: Id,
+  message: Message.optional(),
+  my_chat_member: z.object({ chat: Chat, new_chat_member: z.object({ status: z.string() }) }).optional(),
+});
+
+const MENTION = /(?<=^|\s|^\/\S+)@(\w+)/g;
+
+function readMessage(key: string, message: z.infer<typeof Message>, botId: string): ChatEvent[] {
+  const { from, text, left_chat_member: left } = message;
+  const about = { key, chat: message.chat.id };
+  if (message.migrate_to_chat_id) return [{ ...about, type: "moved", to: message.migrate_to_chat_id }];
+  if (message.migrate_from_chat_id)
+    return [{ key, type: "moved", chat: message.migrate_from_chat_id, to: about.chat }];
+  if (message.new_chat_title) return [{ ...about, type: "renamed", title: message.new_chat_title }];
+  if (left?.id === botId) return [{ ...about, type: "closed", reason: "bot_removed" }];
+  if (left) return [{ ...about, type: "left", users: [{ id: left.id }] }];
+  if (!from || from.is_bot || !text) return [];
+  // Only a name before or on a command says whom it is for. One among its arguments is an argument.
+  const addressed = /^(?:@\w+\s+)*\/\S+/.exec(text)?.[0] ?? text;
+  return [
+    {
+      ...about,
+      type: "message",
+      sender: { id: from.id },
+      insider: false,
+      text: text.replace(/^(?:@\w+\s*)+/, "").replace(/^(\/[^\s@]+)@\w+/, "$1"),
+      mentions: [...addressed.matchAll(MENTION)].map(([, name = ""]) => name.toLowerCase()),
+      repliesTo: message.reply_to_message ? [message.reply_to_message.message_id] : [],
+      thread: message.message_id,
+      inThread: Boolean(message.is_topic_message),
+      language: from.language_code,
+    },
+  ];
+}
+
+function readEvents({ bot_token }: Settings, body: unknown): ChatEvent[] {
+  const { update_id, message, my_chat_member: change } = Update.safeParse(body).data ?? {};
+  const [botId = ""] = bot_token.split(":");
+  // Each bot numbers its own updates, and a channel can be given another bot.
+  const key = `${botId}:${update_id}`;
+  if (message) return readMessage(key, message, botId);
+  if (!change || !["left", "kicked"].includes(change.new_chat_member.status)) return [];
+  const reason = change.chat.type === "private" ? "user_unreachable" : "bot_removed";
+  return [{ key, chat: change.chat.id, type: "closed", reason }];
+}
+
+export const receive = (channel: Settings, { headers, body }: InboundRequest): Received | undefined =>
+  matchesSecret(headers.get("x-telegram-bot-api-secret-token"), channel.secret_token)
+    ? { events: readEvents(channel, parseObject(body.toString())) }
+    : undefined;
+
+const POLL_SECONDS = 25;
+const Updates = z.array(z.looseObject({ update_id: z.number() }));
+
+/** Long polling. Asking from a later offset is what tells Telegram that the earlier updates are kept. */
+export async function pull(pulling: Pulling<Settings>): Promise<void> {
+  const { channel, signal, accept, connected } = pulling;
+  const call = (method: string, body?: Record<string, unknown>) => {
+    const patience = AbortSignal.timeout((POLL_SECONDS + 15) * 1000);
+    return callTelegram({ ...pulling, signal: AbortSignal.any([signal, patience]) }, method, body);
+  };
+  await call("deleteWebhook");
+  for (let offset: number | undefined; !signal.aborted; ) {
+    const asked = { offset, timeout: POLL_SECONDS, allowed_updates: ["message", "my_chat_member"] };
+    const updates = Updates.parse(await call("getUpdates", asked));
+    connected();
+    await accept(updates.flatMap((update) => readEvents(channel, update)));
+    const last = updates.at(-1);
+    if (last) offset = last.update_id + 1;
+    // A proxy that does not hold the request open would otherwise be asked in a tight loop.
+    else await sleep(250, undefined, { signal });
+  }
+}

@@ -1,0 +1,69 @@
+import { createHmac } from "node:crypto";
+import { once } from "node:events";
+import { connect } from "node:net";
+import { z } from "zod";
+import { httpFetch } from "../lib/http/fetch.ts";
+import { secret } from "../lib/secret-fields.ts";
+import { HttpUrl } from "../lib/validation.ts";
+import { requireAccepted } from "./http.ts";
+import { type ChannelPlatform, CommonSettings } from "./platform.ts";
+
+const PREFIX = "whsec_";
+const isBase64 = (text: string) => /^[A-Za-z0-9+/]+={0,2}$/.test(text);
+
+const Settings = CommonSettings.extend({
+  platform: z.literal("webhook"),
+  base_url: HttpUrl,
+  secret: secret(
+    z
+      .string()
+      .trim()
+      .refine((key) => !key.startsWith(PREFIX) || isBase64(key.slice(PREFIX.length)), {
+        error: `What follows ${PREFIX} must be base64. Make a secret with: echo "${PREFIX}$(openssl rand -base64 32)"`,
+      }),
+  ).optional(),
+});
+
+/** As the Standard Webhooks libraries read a secret: base64, or else its own bytes. */
+function signingKey(given: string): Buffer {
+  const bare = given.startsWith(PREFIX) ? given.slice(PREFIX.length) : given;
+  return Buffer.from(bare, isBase64(bare) ? "base64" : "utf8");
+}
+
+export const webhook: ChannelPlatform<typeof Settings> = {
+  settings: Settings,
+  async send({ core, channel, message, key, signal }) {
+    const { robot, text, cause, attachments } = message.content;
+    const data = { robot, execution_id: message.execution_id, text, cause, attachments };
+    const body = JSON.stringify({ type: message.kind, timestamp: message.created_at, data });
+    // The receiver checks this against its own wall clock.
+    const timestamp = String(Math.floor(Date.now() / 1000));
+    const headers: Record<string, string> = {
+      "content-type": "application/json",
+      "webhook-id": key,
+      "webhook-timestamp": timestamp,
+    };
+    if (channel.secret) {
+      const mac = createHmac("sha256", signingKey(channel.secret)).update(`${key}.${timestamp}.${body}`);
+      headers["webhook-signature"] = `v1,${mac.digest("base64")}`;
+    }
+    const response = await httpFetch(channel.base_url, {
+      method: "POST",
+      headers,
+      body,
+      signal,
+      redirect: "manual",
+    });
+    return requireAccepted(response, core.clock.now());
+  },
+  // Any request at all might set the receiver off, so this only connects.
+  async check({ channel, signal }) {
+    const { hostname, port, protocol } = new URL(channel.base_url);
+    const socket = connect(
+      Number(port) || (protocol === "https:" ? 443 : 80),
+      hostname.replace(/^\[|\]$/g, ""),
+    );
+    await once(socket, "connect", { signal }).finally(() => socket.destroy());
+    return "Its host accepts connections. Only a send can test the secret.";
+  },
+};

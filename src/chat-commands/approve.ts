@@ -1,0 +1,49 @@
+import { sql } from "kysely";
+import { isSharedWith } from "../access/actor.ts";
+import type { Tx } from "../db/core.ts";
+import { shorten } from "../lib/text.ts";
+import { approvalsOf, decideLocked, lockRunOf, openApprovals } from "../robots/control/approvals.ts";
+import { type Ask, atOnce, type Command, listSome, Refused } from "./command.ts";
+
+/** The request with this id, or all open ones, among those of robots whose `approvals.by` names the sender now. */
+async function candidatesFor(tx: Tx, { app, message: { sender } }: Ask, id: string | undefined) {
+  const ids = [sender.id, sender.sharedId ?? sender.id];
+  const robots = tx.db
+    .selectFrom("robots")
+    .select("id")
+    .where(sql<boolean>`fields->'robot_config'->'approvals'->'by' ?| ${ids}::text[]`);
+  const approvals = await (id ? approvalsOf(tx).where("approvals.id", "=", id) : openApprovals(tx))
+    .where("robot_id", "in", robots)
+    .execute();
+  return approvals.filter(({ workspace_id }) => isSharedWith(app.channel, workspace_id));
+}
+
+const deciding = (status: "approved" | "denied") =>
+  atOnce(async (tx, ask) => {
+    const { args, texts, user } = ask;
+    const [id, ...words] = args;
+    const candidates = await candidatesFor(tx, ask, id);
+    const [approval] = candidates;
+    if (!approval) throw new Refused(id ? texts.notYoursToDecide(shorten(id, 50)) : texts.nothingToDecide);
+    if (candidates.length > 1) {
+      const lines = candidates.map(
+        (each) => `${each.id} ${each.robot}: ${each.tool} ${shorten(each.arguments, 200)}`,
+      );
+      return [texts.whichApproval, ...listSome(lines, texts)].join("\n");
+    }
+    const decision = { status, decided_by: user.user_id, reason: shorten(words.join(" "), 500) || undefined };
+    await decideLocked(tx, await lockRunOf(tx, approval), approval.id, decision);
+    return texts[status](approval.tool, approval.id);
+  });
+
+export const approveCommand: Command = {
+  names: { en: ["approve"], zh: ["批准"] },
+  help: { en: "[ID]: let a waiting tool call run", zh: "[编号]：批准等待中的工具调用" },
+  prepare: deciding("approved"),
+};
+
+export const denyCommand: Command = {
+  names: { en: ["deny"], zh: ["拒绝"] },
+  help: { en: "[ID] [reason]: refuse it", zh: "[编号] [原因]：拒绝该调用" },
+  prepare: deciding("denied"),
+};

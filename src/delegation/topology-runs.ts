@@ -1,0 +1,80 @@
+import type { Actor } from "../access/actor.ts";
+import { currentCatalog } from "../agents/catalog.ts";
+import { readAgentSpecs } from "../agents/store.ts";
+import { type Core, transact } from "../db/core.ts";
+import { json } from "../db/database.ts";
+import { wake } from "../db/jobs/leases.ts";
+import { oneLine, shorten } from "../lib/text.ts";
+import { reportOf } from "../loop/gaps.ts";
+import { Budget, type Locale } from "../runs/schema.ts";
+import { insertExecution, provenanceOf } from "../runs/store.ts";
+import type { ExecutionKind } from "../runs/worker/advance.ts";
+import { begin } from "../runs/worker/saving.ts";
+import { insertTask } from "../tasks/board/edit.ts";
+import { defaultTaskKey, TaskSpec } from "../tasks/schema.ts";
+import { readPlan } from "../tasks/store.ts";
+import { getTopology } from "../teams/topologies.ts";
+import { chartTopology } from "./chart.ts";
+import { titleFor } from "./duties.ts";
+import { awaitTask, delegatedContributions } from "./hand-over.ts";
+
+const TIME_LIMIT_MS = 30 * 60_000;
+
+/** The usual budget, or more where the hierarchy is too large for that. */
+function budgetFor(bindings: number): Budget {
+  const { tokens, steps } = Budget.parse({});
+  return { tokens: Math.max(tokens, 100_000 * bindings), steps: Math.max(steps, 20 * bindings) };
+}
+
+/** Starts a run over a topology that belongs to no robot. Its root task is its whole plan. */
+export const startTopologyRun = (
+  core: Core,
+  { workspaceId }: Actor,
+  request: { topologyId: number; message: string; locale?: Locale },
+) =>
+  transact(core, async (tx) => {
+    const { topologyId, message, locale = "en" } = request;
+    const topology = await getTopology(tx, workspaceId, topologyId);
+    const { chart, owner_id, roster, agents } = await chartTopology(tx, topology);
+    const execution = await insertExecution(tx, {
+      kind: "topology",
+      workspace_id: workspaceId,
+      catalog_id: (await currentCatalog(tx, workspaceId)).id,
+      trigger_type: "human",
+      mode: "standard",
+      status: "pending",
+      priority: 5,
+      phase: "run",
+      name: shorten(oneLine(message), 100),
+      locale,
+      input: { messages: [{ role: "user", content: message }] },
+      causes: [],
+      budget: budgetFor(roster.length),
+      settings: { agents: await readAgentSpecs(tx, workspaceId, agents), time_limit_ms: TIME_LIMIT_MS },
+    });
+    const spec = TaskSpec.parse({
+      executor_type: "topology",
+      executor_id: topology.name,
+      description: message,
+    });
+    const place = { workspace_id: workspaceId, execution_id: execution.id, key: defaultTaskKey(0) };
+    const work = { source: "human", duty: "direct", title: titleFor(message), spec: json(spec) } as const;
+    const root = await insertTask(
+      tx,
+      { ...place, ...work, chart: json(chart), owner_id, roster },
+      provenanceOf(execution),
+    );
+    await wake(tx, "executions", execution.id, execution.priority);
+    return { execution, root };
+  });
+
+export const topologyRuns: ExecutionKind = {
+  async work(run) {
+    await begin(run);
+    const [root] = await readPlan(run, run.execution.id);
+    const { text } = await awaitTask(run, root?.id ?? 0);
+    const report = reportOf(text, await delegatedContributions(run, run.execution.id), run.execution.locale);
+    return { changes: { outputs: json({ report }) } };
+  },
+  aroundEnd: (_tx, _execution, end) => end(),
+};

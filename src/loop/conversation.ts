@@ -1,0 +1,87 @@
+import type { LanguageModelV4Message, SharedV4ProviderOptions } from "@ai-sdk/provider";
+import { excerpt } from "../lib/excerpt.ts";
+import { parseJson } from "../lib/json.ts";
+import { isRecord, nestsDeeperThan } from "../lib/tree.ts";
+import { type ReplyPart, type ToolCall, toolCallsOf } from "../models/reply.ts";
+import type { ToolArguments } from "../tools/tool.ts";
+import type { Entry } from "./entries.ts";
+import { cutMaterial } from "./material.ts";
+
+const DEEPEST_ARGUMENTS = 64;
+/** Mail and arguments say what is to be done, so they are never cut as hard as results. */
+const SHORTEST_INSTRUCTION = 2000;
+
+/** A tool call's arguments, or nothing if the model did not write a JSON object. */
+export function parseArguments(text: string): ToolArguments | undefined {
+  try {
+    const value: unknown = parseJson(text.trim() || "{}");
+    return isRecord(value) && !nestsDeeperThan(value, DEEPEST_ARGUMENTS) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+const cutInstruction = (text: string, longest: number) =>
+  excerpt(text, Math.max(longest, SHORTEST_INSTRUCTION));
+
+function toContent(part: ReplyPart, longest: number) {
+  const providerOptions = part.metadata as SharedV4ProviderOptions | undefined;
+  if (part.type !== "tool_call") {
+    // A part with metadata may be signed, and must then go back as it came.
+    return {
+      type: part.type,
+      text: providerOptions ? part.text : excerpt(part.text, longest),
+      providerOptions,
+    };
+  }
+  // Servers refuse a history that holds broken arguments; the result tells the model what it wrote.
+  const input = parseArguments(part.arguments) ?? {};
+  for (const [name, value] of Object.entries(input))
+    if (typeof value === "string") input[name] = cutInstruction(value, longest);
+  return { type: "tool-call" as const, toolCallId: part.id, toolName: part.name, input, providerOptions };
+}
+
+const fromUser = (text: string): LanguageModelV4Message => ({
+  role: "user",
+  content: [{ type: "text", text }],
+});
+
+/** For a call of an earlier attempt that failed before it had all its results. */
+const NO_RESULT = { output: "No result was recorded. Check before repeating this call.", is_error: true };
+
+function toResult(call: ToolCall, { output, is_error }: typeof NO_RESULT, longest: number) {
+  const value = excerpt(output, longest) || "(no output)";
+  return {
+    type: "tool-result" as const,
+    toolCallId: call.id,
+    toolName: call.name,
+    output: { type: is_error ? ("error-text" as const) : ("text" as const), value },
+  };
+}
+
+/** A transcript as the messages of the next request. Each text but the task is cut to `longest`; no turn is left out. */
+export function toMessages(entries: readonly Entry[], longest = Infinity): LanguageModelV4Message[] {
+  const messages: LanguageModelV4Message[] = [];
+  let calls: ToolCall[] = [];
+  let results: ReturnType<typeof toResult>[] = [];
+  for (const entry of entries) {
+    if (entry.kind === "prompt") {
+      if (entry.system) messages.push({ role: "system", content: entry.system });
+      messages.push(fromUser(cutMaterial(entry.user, Math.max(longest, SHORTEST_INSTRUCTION))));
+    } else if (entry.kind === "message") {
+      messages.push(fromUser(cutInstruction(entry.text, longest)));
+    } else if (entry.kind === "reply") {
+      // Anthropic refuses a text block that is blank.
+      const parts = entry.parts.filter((part) => part.type !== "text" || part.text.trim());
+      messages.push({ role: "assistant", content: parts.map((part) => toContent(part, longest)) });
+      calls = toolCallsOf(parts);
+      results = calls.map((call) => toResult(call, NO_RESULT, longest));
+      if (calls.length > 0) messages.push({ role: "tool", content: results });
+    } else if (entry.kind === "tool_result") {
+      // Results are recorded as they finish, but go back in the order of their calls.
+      const call = calls[entry.call];
+      if (call) results[entry.call] = toResult(call, entry, longest);
+    }
+  }
+  return messages;
+}

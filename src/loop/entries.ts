@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { FaultKind } from "../models/faults.ts";
+import { Reply, Usage } from "../models/reply.ts";
+
+const call = z.int().describe("Which of the latest reply's tool calls, from 0.");
+const tool = z.string();
+const cut = z.array(z.string()).optional().describe("The sections that were too long to be shown whole.");
+
+/** How requests to a model change from one of its faults on. */
+export const Concessions = z.object({
+  longest_text: z
+    .int()
+    .optional()
+    .describe("Tool results, earlier turns and the prompt's material are cut to this many characters."),
+  no_schema: z.boolean().optional(),
+  no_tools: z.boolean().optional(),
+});
+export type Concessions = z.infer<typeof Concessions>;
+
+/** One line of a transcript. Replaying them is all that resuming takes. */
+export const Entry = z.discriminatedUnion("kind", [
+  z.object({ kind: z.literal("prompt"), system: z.string(), user: z.string(), cut }),
+  z.object({
+    kind: z.literal("message"),
+    text: z.string(),
+    cut,
+    message_id: z.int().optional(),
+    task_ids: z.array(z.int()).optional().describe("The tasks whose outcomes it reports."),
+  }),
+  Reply.extend({ kind: z.literal("reply"), model: z.string() }),
+  z.object({
+    kind: z.literal("fault"),
+    model: z.string(),
+    fault: FaultKind,
+    message: z.string(),
+    retry_at: z.iso.datetime().optional().describe("Absent if the model was given up."),
+    concessions: Concessions.optional(),
+    usage: Usage.optional(),
+  }),
+  z.object({ kind: z.literal("tool_started"), call, tool, arguments: z.string() }),
+  z.object({
+    kind: z.literal("tool_result"),
+    call,
+    tool,
+    arguments: z.string(),
+    output: z.string(),
+    is_error: z.boolean(),
+    cut: z.boolean().optional().describe("The output is only a part of what the tool had."),
+    outcome_unknown: z.boolean().optional().describe("It was sent, and may or may not have taken effect."),
+    ends_turn: z.boolean().optional(),
+  }),
+]);
+export type Entry = z.infer<typeof Entry>;
+export type EntryOf<Kind extends Entry["kind"]> = Extract<Entry, { kind: Kind }>;
+
+export const ofKind = <Kind extends Entry["kind"]>(entries: readonly Entry[], kind: Kind) =>
+  entries.filter((entry): entry is EntryOf<Kind> => entry.kind === kind);
+
+/** The entries after the latest reply: its tool calls' records, and faults of the next call. */
+export const sinceLastReply = (entries: readonly Entry[]) =>
+  entries.slice(entries.findLastIndex((entry) => entry.kind === "reply") + 1);
+
+/** Whether the agent has been told more since its latest reply, and so must reply again. */
+export const hasNews = (entries: readonly Entry[]) => ofKind(sinceLastReply(entries), "message").length > 0;
+
+/** Of the entries of several attempts, those of the latest that began afresh and of all after it. */
+export const sinceLastPrompt = (entries: readonly Entry[]) =>
+  entries.slice(
+    Math.max(
+      entries.findLastIndex((entry) => entry.kind === "prompt"),
+      0,
+    ),
+  );

@@ -1,0 +1,77 @@
+import { backoffMs } from "../lib/clock.ts";
+import { stringifyJson } from "../lib/json.ts";
+import type { ModelRequest } from "../models/call.ts";
+import type { NamedModel } from "../models/choice.ts";
+import type { ModelFault } from "../models/faults.ts";
+import { toMessages } from "./conversation.ts";
+import { type Concessions, type Entry, ofKind, sinceLastReply } from "./entries.ts";
+
+const LONGEST_BACKOFF_MS = 60_000;
+const LONGEST_RETRY_AFTER_MS = 3_600_000;
+const EMPTY_RETRIES = 2;
+/** After a context overflow, the next request aims at this share of the last one's size. */
+const SHRINK_TO = 0.6;
+const SHORTEST_CUT = 200;
+
+/** How to ask a model again after a fault. */
+export interface Remedy {
+  afterMs: number;
+  concessions?: Concessions;
+}
+
+export interface FailedCall {
+  fault: ModelFault;
+  model: NamedModel;
+  request: ModelRequest;
+  toolsAreOptional: boolean;
+  entries: readonly Entry[];
+  conversation: readonly Entry[];
+}
+
+const faultsOf = (entries: readonly Entry[], model: NamedModel) =>
+  ofKind(entries, "fault").filter((each) => each.model === model.name);
+
+/** What has been given up for this model so far. Its fallback starts with everything again. */
+export const concessionsTo = (model: NamedModel, entries: readonly Entry[]): Concessions =>
+  Object.assign({}, ...faultsOf(entries, model).map(({ concessions }) => concessions));
+
+/** The mildest cut that makes the request much smaller, else the hardest if it makes it smaller at all. */
+function shrink({ request, conversation }: FailedCall): Remedy | undefined {
+  const failed = stringifyJson(request.prompt).length;
+  const sizeAt = (cut: number) => stringifyJson(toMessages(conversation, cut)).length;
+  let cut = failed;
+  while (cut > SHORTEST_CUT && sizeAt(cut) > failed * SHRINK_TO)
+    cut = Math.max(Math.floor(cut * 0.75), SHORTEST_CUT);
+  return sizeAt(cut) < failed ? { afterMs: 0, concessions: { longest_text: cut } } : undefined;
+}
+
+function simplify({ fault, request, toolsAreOptional }: FailedCall): Remedy | undefined {
+  if (request.tools && toolsAreOptional && fault.concernsTools)
+    return { afterMs: 0, concessions: { no_tools: true } };
+  // Perhaps it was the JSON schema, which the prompt repeats for servers that take none.
+  return request.responseFormat ? { afterMs: 0, concessions: { no_schema: true } } : undefined;
+}
+
+/** Gives nothing if asking this model again is pointless. */
+export function remedyFor(call: FailedCall): Remedy | undefined {
+  const { fault, model, entries } = call;
+  const earlier = faultsOf(sinceLastReply(entries), model).filter(({ concessions }) => !concessions);
+  switch (fault.kind) {
+    case "rate_limit":
+    case "unavailable":
+    case "stalled": {
+      const afterMs = Math.max(fault.retryAfterMs ?? 0, backoffMs(earlier.length + 1, LONGEST_BACKOFF_MS));
+      return earlier.length < model.retries && afterMs <= LONGEST_RETRY_AFTER_MS ? { afterMs } : undefined;
+    }
+    case "empty":
+      return earlier.filter((each) => each.fault === "empty").length < EMPTY_RETRIES
+        ? { afterMs: 0 }
+        : undefined;
+    case "context":
+      return shrink(call);
+    case "rejected":
+      return simplify(call);
+    default:
+      return undefined;
+  }
+}

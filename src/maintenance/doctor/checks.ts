@@ -1,0 +1,151 @@
+import { accessSync, constants } from "node:fs";
+import { delimiter, resolve } from "node:path";
+import { sql } from "kysely";
+import type { Catalog } from "../../agents/catalog.ts";
+import type { Process } from "../../agents/schema.ts";
+import { describeError } from "../../lib/errors.ts";
+import { type Finding, mapInLanes } from "../../lib/findings.ts";
+import { shorten } from "../../lib/text.ts";
+import { callModel } from "../../models/call.ts";
+import type { Engine } from "../../runs/worker/run.ts";
+import type { OutsideTool } from "../../tools/tool.ts";
+import { httpTool } from "../../tools/web/tools.ts";
+
+const PATIENCE_MS = 30_000;
+const LATE_SECONDS = 60;
+const UNTRIED = "Each call to it needs a person's approval, so none was made.";
+
+interface Check {
+  subject: string;
+  /** Says what it saw, or throws what is wrong. */
+  look(): Promise<string>;
+  fix?: string;
+}
+
+const probe = ({ subject, look, fix }: Check): Promise<Finding> =>
+  look().then(
+    (detail) => ({ subject, status: "ok", detail }),
+    (error: unknown) => ({ subject, status: "failed", detail: describeError(error), fix }),
+  );
+
+export async function checkDatabase({ db, clock }: Engine): Promise<Finding[]> {
+  const { rows } = await sql<{
+    version: string;
+    size: string;
+    durable: boolean;
+    waiting: number;
+    overdue: number;
+  }>`
+    select split_part(current_setting('server_version'), ' ', 1) as version,
+           pg_size_pretty(pg_database_size(current_database())) as size,
+           current_setting('fsync') = 'on' and current_setting('synchronous_commit') != 'off' as durable,
+           (select count(*) from pgboss.job where state < 'active' and start_after < now() - ${LATE_SECONDS} * interval '1 second') as waiting,
+           (select count(*) from schedules where not dormant and next_due_at < ${clock.now()}::timestamptz - ${LATE_SECONDS} * interval '1 second') as overdue`.execute(
+    db,
+  );
+  const { version, size, durable, waiting = 0, overdue = 0 } = rows[0] ?? {};
+  const warning = (subject: string, detail: string, fix: string): Finding => ({
+    subject,
+    status: "warning",
+    detail,
+    fix,
+  });
+  const findings: (Finding | false)[] = [
+    { subject: "database", status: "ok", detail: `PostgreSQL ${version}, ${size}.` },
+    !durable &&
+      warning(
+        "database",
+        "Commits do not wait for the disk, so a power cut can lose them.",
+        "Turn fsync and synchronous_commit on.",
+      ),
+    waiting + overdue > 0 &&
+      warning(
+        "workers",
+        `${waiting} jobs and ${overdue} slots have waited over a minute.`,
+        "Start a server with --role worker or all, or raise WATCHBILL_CONCURRENCY.",
+      ),
+  ];
+  return findings.filter((finding) => finding !== false);
+}
+
+/** Only a real call shows that address, key, name and credit are all right, so each model gets a tiny one. */
+export async function checkModels(engine: Engine, catalog: Catalog): Promise<Finding[]> {
+  const models = Object.entries(catalog.models);
+  if (models.length === 0) {
+    return [
+      {
+        subject: "models",
+        status: "warning",
+        detail:
+          "There is none, so a robot that needs one fails, or does a dry run if it has nowhere to deliver.",
+        fix: "Set OPENAI_API_KEY or ANTHROPIC_API_KEY, or add models to the config.",
+      },
+    ];
+  }
+  return mapInLanes(models, ([name, model]) =>
+    probe({
+      subject: `model ${name}`,
+      async look() {
+        const request = {
+          prompt: [{ role: "user" as const, content: [{ type: "text" as const, text: "Say OK." }] }],
+          maxOutputTokens: 16,
+        };
+        await callModel(
+          { clock: engine.clock, signal: AbortSignal.timeout(PATIENCE_MS) },
+          { ...model, name },
+          request,
+        );
+        return `${model.model} on ${model.provider} answers.`;
+      },
+    }),
+  );
+}
+
+function locate({ command, env }: Process, directory: string): string {
+  const folders = command.includes("/") ? [""] : (env.PATH ?? process.env.PATH ?? "").split(delimiter);
+  for (const path of folders.map((folder) => resolve(directory, folder, command))) {
+    try {
+      accessSync(path, constants.X_OK);
+      return `${path} can be run.`;
+    } catch {
+      // Try the next folder.
+    }
+  }
+  throw new Error(`The program "${command}" was not found.`);
+}
+
+/** Listing the tools also shows whether every `approve` pattern fits one. */
+async function describeServer({ toolbox }: Engine, catalog: Catalog, name: string): Promise<string> {
+  const tools = await toolbox.find(catalog, [`${name}.*`]);
+  const guarded = tools.filter((tool) => tool.needsApproval).map((tool) => tool.name);
+  return `It offers ${tools.length} tools. Approval is asked for: ${shorten(guarded.join(", "), 600) || "none"}.`;
+}
+
+async function knock(api: OutsideTool): Promise<string> {
+  await api.call({}, AbortSignal.timeout(PATIENCE_MS)).catch((error: Error) => {
+    // Many APIs have nothing at their base, so only a refusal or an outage counts against one.
+    if (!/^HTTP (?!401|403|5)/.test(error.message)) throw error;
+  });
+  return "Its base URL answers.";
+}
+
+export async function checkTools(engine: Engine, catalog: Catalog): Promise<Finding[]> {
+  const { http, mcp, fetch_url } = catalog.tools;
+  const checks: Check[] = [
+    ...Object.keys(mcp).map((name) => ({
+      subject: `MCP server ${name}`,
+      look: () => describeServer(engine, catalog, name),
+    })),
+    ...Object.entries(http).map(([name, api]) => ({
+      subject: `tool ${name}`,
+      look: async () => (api.approve ? UNTRIED : knock(httpTool(name, api, fetch_url))),
+      fix: "Check its base_url and headers.",
+    })),
+    ...Object.entries(catalog.processes).map(([name, program]) => ({
+      subject: `process ${name}`,
+      look: async () => locate(program, catalog.directory),
+      fix: "Install it, or give its full path.",
+    })),
+  ];
+  return mapInLanes(checks, probe);
+}

@@ -1,0 +1,119 @@
+import type { LanguageModelV4CallOptions, LanguageModelV4StreamPart } from "@ai-sdk/provider";
+import { type Clock, type Deadline, withDeadline } from "../lib/clock.ts";
+import { toMs } from "../lib/duration.ts";
+import { hasRounded, withoutBigInts } from "../lib/json.ts";
+import { type NamedModel, USUAL } from "./choice.ts";
+import { estimatedUsage, usageOf } from "./cost.ts";
+import { ModelFault, toModelFault } from "./faults.ts";
+import { DRIVERS, openModel } from "./providers.ts";
+import type { Usage } from "./reply.ts";
+import { createPartCollector, type Reply, toolCallsOf } from "./reply.ts";
+
+export type ModelRequest = Omit<LanguageModelV4CallOptions, "abortSignal" | "providerOptions">;
+
+export interface CallContext {
+  clock: Clock;
+  signal: AbortSignal;
+  /** Is given the reply's words as they arrive. */
+  onDelta?(kind: "text" | "reasoning", text: string): void;
+  /** Is given an estimate of what a call has cost that ends with no whole reply. */
+  onCutOff?(usage: Usage): void;
+}
+
+/** How far a call has got. */
+interface Progress {
+  /** The provider took the request, or may have. */
+  accepted: boolean;
+  received: string;
+}
+
+type Finish = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
+
+const LONGEST_REPLY = 2_000_000;
+
+/** Marks where a provider may cache: after the system prompt, and after a conversation that is under way. */
+function markForCaching(model: NamedModel, prompt: ModelRequest["prompt"]): ModelRequest["prompt"] {
+  const providerOptions = DRIVERS[model.provider].cache?.mark;
+  if (!providerOptions) return prompt;
+  // Writing to the cache costs extra, and many conversations end with their first reply.
+  const last = prompt.some(({ role }) => role === "assistant") && prompt.at(-1);
+  return prompt.map((message) =>
+    message.role === "system" || message === last ? { ...message, providerOptions } : message,
+  );
+}
+
+async function readReply(
+  model: NamedModel,
+  request: ModelRequest,
+  deadline: Deadline,
+  onDelta: CallContext["onDelta"],
+  progress: Progress,
+): Promise<Reply> {
+  // Providers' libraries cannot write a bigint, so they get the digits of earlier calls as text.
+  const prompt =
+    model.provider === "openai-compatible" ? request.prompt : withoutBigInts(request.prompt, String);
+  const { stream } = await (await openModel(model)).doStream({
+    ...request,
+    prompt: markForCaching(model, prompt),
+    maxOutputTokens: request.maxOutputTokens ?? model.max_tokens,
+    providerOptions: DRIVERS[model.provider].options,
+    abortSignal: deadline.signal,
+  });
+  progress.accepted = true;
+  const { parts, add } = createPartCollector();
+  let finish: Finish | undefined;
+  for await (const piece of stream) {
+    if (piece.type !== "ping") deadline.extend();
+    if (piece.type === "error") {
+      // An error before any output is a refusal, as a status would have been.
+      progress.accepted = progress.received !== "";
+      throw piece.error;
+    }
+    if (piece.type === "finish") finish = piece;
+    if ("delta" in piece) progress.received += piece.delta;
+    if (progress.received.length > LONGEST_REPLY)
+      throw new ModelFault(model, "rejected", "its reply ran past 2,000,000 characters");
+    add(piece);
+    if (piece.type === "text-delta") onDelta?.("text", piece.delta);
+    if (piece.type === "reasoning-delta") onDelta?.("reasoning", piece.delta);
+  }
+  const { unified, raw } = finish?.finishReason ?? {};
+  // Half a reply must never pass for a whole one.
+  if (
+    !finish ||
+    !unified ||
+    unified === "error" ||
+    unified === "interrupted" ||
+    (unified === "other" && !raw)
+  ) {
+    throw new ModelFault(model, "unavailable", `its reply broke off${raw ? ` (${raw})` : ""}`);
+  }
+  if (DRIVERS[model.provider].roundsArguments)
+    for (const call of toolCallsOf(parts))
+      call.rounded = hasRounded(JSON.parse(call.arguments || "{}")) || undefined;
+  return { parts, finish: unified, usage: usageOf(model, request, parts, finish.usage) };
+}
+
+/** One streamed call. Throws a `ModelFault`, or the reason of the signal that aborted it. */
+export async function callModel(
+  { clock, signal, onDelta, onCutOff }: CallContext,
+  model: NamedModel,
+  request: ModelRequest,
+): Promise<Reply> {
+  if (!model.api_key && !model.base_url) {
+    throw new ModelFault(model, "auth", `it has none; set its api_key or ${USUAL[model.provider]?.keys[0]}`);
+  }
+  signal.throwIfAborted();
+  const progress: Progress = { accepted: false, received: "" };
+  const reason = () => new ModelFault(model, "stalled", `no output for ${model.timeout}`);
+  try {
+    return await withDeadline(clock, { ms: toMs(model.timeout), reason, parent: signal }, (deadline) =>
+      readReply(model, request, deadline, onDelta, progress),
+    );
+  } catch (error) {
+    const wasLeftWaiting = signal.aborted || (error instanceof ModelFault && error.kind === "stalled");
+    if (progress.accepted || wasLeftWaiting) onCutOff?.(estimatedUsage(model, request, progress.received));
+    signal.throwIfAborted();
+    throw toModelFault(model, error, clock.now());
+  }
+}

@@ -1,0 +1,52 @@
+import { type Definitions, Model, type Provider } from "../agents/schema.ts";
+import { rememberSecret } from "../lib/redaction.ts";
+import { own } from "../lib/tree.ts";
+import type { Variables } from "../lib/variables.ts";
+
+export type NamedModel = Model & { name: string };
+
+/** Each hosted provider's usual variables, and the model to use when a key is all there is. */
+export const USUAL: Partial<Record<Provider, { keys: string[]; url: string; model: string }>> = {
+  openai: { keys: ["OPENAI_API_KEY"], url: "OPENAI_BASE_URL", model: "gpt-5.4-mini" },
+  anthropic: { keys: ["ANTHROPIC_API_KEY"], url: "ANTHROPIC_BASE_URL", model: "claude-sonnet-4-6" },
+  google: {
+    keys: ["GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "GOOGLE_API_KEY"],
+    url: "GOOGLE_GEMINI_BASE_URL",
+    model: "gemini-flash-latest",
+  },
+};
+
+function usualKey(provider: Provider, variables: Variables): string | undefined {
+  const key = USUAL[provider]?.keys.map((name) => variables[name]?.trim()).find(Boolean);
+  if (key) rememberSecret(key);
+  return key;
+}
+
+/** Fills in keys from the usual variables, and with no `models` lets those pick one. */
+export function withUsualModel(definitions: Definitions, variables: Variables): Definitions {
+  const models = Object.entries(definitions.models).map(([name, model]): [string, Model] => [
+    name,
+    // A provider's key goes to another address only if the config hands it over by name.
+    model.api_key || model.base_url ? model : { ...model, api_key: usualKey(model.provider, variables) },
+  ]);
+  for (const [provider, usual] of Object.entries(USUAL)) {
+    const api_key = usualKey(provider as Provider, variables);
+    if (models.length > 0 || !api_key) continue;
+    const model = Model.parse({ provider, model: usual.model, api_key });
+    models.push(["default", { ...model, base_url: variables[usual.url] || undefined }]);
+  }
+  return { ...definitions, models: Object.fromEntries(models) };
+}
+
+/** The named model (else `default`, else the only one), followed by its fallbacks. */
+export function modelChain({ models }: Definitions, wanted: string | undefined): NamedModel[] {
+  const names = Object.keys(models);
+  const chain: NamedModel[] = [];
+  let name: string | undefined = wanted || (names.length === 1 ? names[0] : "default");
+  while (name && !chain.some((each) => each.name === name)) {
+    const model: Model | undefined = own(models, name);
+    if (model) chain.push({ ...model, name });
+    name = model?.fallback;
+  }
+  return chain;
+}

@@ -1,0 +1,58 @@
+import type { LanguageModelV4CallOptions, LanguageModelV4Usage } from "@ai-sdk/provider";
+import type { Model } from "../agents/schema.ts";
+import { stringifyJson } from "../lib/json.ts";
+import { DRIVERS } from "./providers.ts";
+import type { Usage } from "./reply.ts";
+
+type Request = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "maxOutputTokens">;
+
+/** What a reply is taken to reach at most where no `max_tokens` says. */
+const ASSUMED_OUTPUT_TOKENS = 8192;
+
+const estimateTokens = (content: unknown) => Math.ceil(Buffer.byteLength(stringifyJson(content)) / 4);
+
+/** USD a token, of each kind. */
+function ratesOf({ price, provider }: Model) {
+  const { input = 0, output = 0, cache_read, cache_write } = price ?? {};
+  const { read = 1, write = 1 } = DRIVERS[provider].cache?.price ?? {};
+  return {
+    input: input / 1e6,
+    output: output / 1e6,
+    read: (cache_read ?? input * read) / 1e6,
+    write: (cache_write ?? input * write) / 1e6,
+  };
+}
+
+export function usageOf(
+  model: Model,
+  request: Request,
+  reply: unknown,
+  reported: LanguageModelV4Usage,
+): Usage {
+  const { total, cacheRead = 0, cacheWrite = 0 } = reported.inputTokens;
+  // Some servers report no usage, and a budget must hold there too.
+  const input_tokens = Math.ceil(total || estimateTokens([request.prompt, request.tools]));
+  const output_tokens = Math.ceil(reported.outputTokens.total ?? estimateTokens(reply));
+  const rates = ratesOf(model);
+  const uncached = Math.max(input_tokens - cacheRead - cacheWrite, 0);
+  const usd =
+    uncached * rates.input + cacheRead * rates.read + cacheWrite * rates.write + output_tokens * rates.output;
+  return { input_tokens, output_tokens, usd };
+}
+
+/** What a call that broke off is taken to have cost: its input, and the output that had come. */
+export function estimatedUsage(model: Model, request: Request, received: string): Usage {
+  const input_tokens = estimateTokens([request.prompt, request.tools]);
+  const output_tokens = received ? estimateTokens(received) : 0;
+  const rates = ratesOf(model);
+  return { input_tokens, output_tokens, usd: input_tokens * rates.input + output_tokens * rates.output };
+}
+
+/** The most that a call is expected to cost. It sends again all that the `last` one sent and got. */
+export function greatestCost(model: Model, request: Request, last: Usage | undefined) {
+  const known = last ? last.input_tokens + last.output_tokens : 0;
+  const input = Math.max(estimateTokens([request.prompt, request.tools]), known);
+  const output = request.maxOutputTokens ?? model.max_tokens ?? ASSUMED_OUTPUT_TOKENS;
+  const rates = ratesOf(model);
+  return { tokens: input + output, usd: input * Math.max(rates.input, rates.write) + output * rates.output };
+}

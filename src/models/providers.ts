@@ -1,0 +1,79 @@
+import type {
+  LanguageModelV4CallOptions,
+  LanguageModelV4StreamPart,
+  SharedV4ProviderOptions,
+} from "@ai-sdk/provider";
+import type { Model, Provider } from "../agents/schema.ts";
+import { httpFetch } from "../lib/http/fetch.ts";
+import { type ChatServer, chatCompletions } from "./chat-completions.ts";
+
+interface Connection extends ChatServer {
+  fetch: typeof fetch;
+}
+
+/** The one part of the AI SDK's model interface that the agent loop uses. */
+interface StreamingModel {
+  doStream(
+    options: LanguageModelV4CallOptions & { abortSignal: AbortSignal },
+  ): PromiseLike<{ stream: AsyncIterable<LanguageModelV4StreamPart> }>;
+}
+
+interface Driver {
+  baseUrl: string;
+  /** Imports the provider's package, so that a server loads only those that it uses. */
+  open(connection: Connection, model: string): Promise<StreamingModel>;
+  options?: SharedV4ProviderOptions;
+  /** Whether its library parses the arguments of tool calls itself, and so rounds large integers. */
+  roundsArguments?: boolean;
+  /** For a provider that caches only where asked: how to ask, and the cost as a multiple of the input price. */
+  cache?: { mark: SharedV4ProviderOptions; price: { read: number; write: number } };
+}
+
+export const DRIVERS: Record<Provider, Driver> = {
+  openai: {
+    baseUrl: "https://api.openai.com/v1",
+    open: async (connection, model) =>
+      (await import("@ai-sdk/openai")).createOpenAI(connection).responses(model),
+    // The transcript is the only history, so nothing may depend on what the provider keeps.
+    options: { openai: { store: false } },
+  },
+  anthropic: {
+    baseUrl: "https://api.anthropic.com/v1",
+    async open(connection, model) {
+      // Anthropic's own tools take the address without /v1, so people give it either way.
+      const baseURL =
+        new URL(connection.baseURL).pathname === "/" ? `${connection.baseURL}/v1` : connection.baseURL;
+      return (await import("@ai-sdk/anthropic")).createAnthropic({ ...connection, baseURL })(model);
+    },
+    cache: {
+      mark: { anthropic: { cacheControl: { type: "ephemeral" } } },
+      price: { read: 0.1, write: 1.25 },
+    },
+  },
+  google: {
+    baseUrl: "https://generativelanguage.googleapis.com/v1beta",
+    open: async (connection, model) =>
+      (await import("@ai-sdk/google")).createGoogleGenerativeAI(connection)(model),
+    roundsArguments: true,
+  },
+  "openai-compatible": { baseUrl: "", open: async (connection, model) => chatCompletions(connection, model) },
+};
+
+const opened = new Map<string, Promise<StreamingModel>>();
+const MOST_KEPT_OPEN = 200;
+
+/** Kept between calls, because opening one builds the provider's schemas anew. */
+export function openModel(model: Model): Promise<StreamingModel> {
+  const driver = DRIVERS[model.provider];
+  const connection = {
+    baseURL: (model.base_url ?? driver.baseUrl).replace(/\/+$/, ""),
+    apiKey: model.api_key ?? "",
+    headers: model.headers,
+    fetch: httpFetch as typeof fetch,
+  };
+  const key = JSON.stringify([model.provider, model.model, connection]);
+  if (opened.size > MOST_KEPT_OPEN) opened.clear();
+  const open = opened.get(key) ?? driver.open(connection, model.model);
+  opened.set(key, open);
+  return open;
+}

@@ -1,0 +1,63 @@
+import { sql } from "kysely";
+import type { Core, Tx } from "../../db/core.ts";
+import { wake } from "../../db/jobs/leases.ts";
+import { monthOf } from "../../runs/budgets/budget.ts";
+import type { Execution } from "../../runs/store.ts";
+import type { Robot } from "../definition/store.ts";
+import type { Refusal } from "./run-request.ts";
+
+export async function spentThisMonth(core: Core, robotId: number): Promise<number> {
+  const { usd } = await core.db
+    .selectFrom("executions")
+    .select(sql<number>`coalesce(sum(usd), 0)`.as("usd"))
+    .where((eb) => eb("robot_id", "=", robotId).or("host_of", "=", robotId))
+    .where("created_at", ">=", monthOf(core.clock.now()))
+    .executeTakeFirstOrThrow();
+  return usd;
+}
+
+/** A run holds its slot from being admitted until it ends, pauses or waits for a person. */
+const HOLDS_SLOT = sql`status in ('pending', 'running') and not queued`;
+
+export const countSlots = (tx: Tx, robotId: number, subscriptionId: string | null = null) =>
+  tx.db
+    .selectFrom("executions")
+    .select([
+      sql<number>`count(*) filter (where ${HOLDS_SLOT})`.as("held"),
+      sql<number>`count(*) filter (where queued and plan_at is null)`.as("queued"),
+      sql<number>`count(*) filter (where queued and plan_at is null and subscription_id is not distinct from ${subscriptionId})`.as(
+        "ownQueued",
+      ),
+    ])
+    .where("robot_id", "=", robotId)
+    .where("ended_at", "is", null)
+    .executeTakeFirstOrThrow();
+
+/** How many runs a robot queues for those who cannot ask again, unless `quota.queue` is larger. */
+export const MAX_BACKLOG = 10_000;
+
+export function whyQueueIsFull(
+  { spec }: Robot,
+  { held, queued }: { held: number; queued: number },
+  waitsItsTurn = false,
+): Refusal | undefined {
+  const { quota } = spec.robot_config;
+  const room = waitsItsTurn ? Math.max(quota.queue, MAX_BACKLOG) : quota.queue;
+  if (held < quota.max || queued < room) return undefined;
+  return {
+    refused: "queue_full",
+    reason: `The queue is full: ${held} running and ${queued} queued (quota).`,
+  };
+}
+
+/** Gives a locked robot's free slots to its queued runs, oldest first. */
+export async function admitQueued(tx: Tx, { id, spec }: Robot): Promise<void> {
+  const { rows } = await sql<Pick<Execution, "id" | "priority">>`
+    with open as (select id, status, queued, plan_at from executions where robot_id = ${id} and ended_at is null)
+    update executions set queued = false
+    where id = any(array(
+      select id from open where queued and plan_at is null order by id
+      limit greatest(${spec.robot_config.quota.max} - (select count(*) from open where ${HOLDS_SLOT}), 0)))
+    returning id, priority`.execute(tx.db);
+  await Promise.all(rows.map((run) => wake(tx, "executions", run.id, run.priority)));
+}

@@ -1,0 +1,34 @@
+import type { ReplyTo } from "../../delivery/replies.ts";
+import type { Subscription } from "../../delivery/tables.ts";
+import type { ExecutionInput, ExecutionMode, Locale, TriggerType } from "../../runs/schema.ts";
+
+export interface RunRequest {
+  trigger: TriggerType;
+  input: ExecutionInput;
+  mode?: ExecutionMode;
+  locale?: Locale;
+  /** The ids of the events that led to it. */
+  causes?: string[];
+  /** For a personal robot: whose run it is. */
+  subscription?: Pick<Subscription, "id" | "settings" | "locale">;
+  replyTo?: ReplyTo;
+  /** It takes no slot until a person confirms it. */
+  confirming?: boolean;
+  /** It takes no slot before this time. */
+  planAt?: Date;
+  /** Nobody would ask again if it were refused, so it queues beyond `quota.queue`. */
+  waitsItsTurn?: boolean;
+}
+
+export interface Refusal {
+  refused:
+    | "unavailable"
+    | "disabled"
+    | "unmatched"
+    | "overlap"
+    | "queue_full"
+    | "cost_limit"
+    | "held"
+    | "unstartable";
+  reason: string;
+}

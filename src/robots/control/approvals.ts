@@ -1,0 +1,129 @@
+import { sql } from "kysely";
+import type { Actor } from "../../access/actor.ts";
+import { nameOf, requireAdmin } from "../../access/actor.ts";
+import { type Core, type Tx, transact } from "../../db/core.ts";
+import { readPage } from "../../db/paging.ts";
+import { wakeBegunTasks } from "../../delegation/hand-over.ts";
+import { conflict, forbidden, notFound } from "../../lib/errors.ts";
+import type { PageQuery } from "../../lib/page.ts";
+import type { ApprovalStatus } from "../../runs/approvals/schema.ts";
+import { type Decision, pendingApprovals, recordDecision } from "../../runs/approvals/store.ts";
+import { lockExecution } from "../../runs/control.ts";
+import { openQuestion } from "../../runs/waits/questions.ts";
+import { seenBy } from "../definition/personal.ts";
+import type { RobotFields } from "../definition/schema.ts";
+import { lockRobot } from "../definition/store.ts";
+import { type Locked, letContinue, lockExecutionFor } from "./runs.ts";
+
+const TIMED_OUT: Decision = { status: "denied", reason: "nobody decided in time" };
+
+/** Approvals, each with the robot whose run asks. */
+export const approvalsOf = (core: Core) =>
+  core.db
+    .selectFrom("approvals")
+    .innerJoin("executions", "executions.id", "approvals.execution_id")
+    .selectAll("approvals")
+    .select(["executions.robot", "executions.robot_id"]);
+
+export type RobotApproval = Awaited<ReturnType<ReturnType<typeof approvalsOf>["executeTakeFirstOrThrow"]>>;
+
+const approvalsSeenBy = (core: Core, actor: Actor) =>
+  approvalsOf(core)
+    .where("approvals.workspace_id", "=", actor.workspaceId)
+    .where("execution_id", "in", core.db.selectFrom("executions").select("id").where(seenBy(actor)));
+
+/** Newest first. */
+export function listApprovals(
+  core: Core,
+  actor: Actor,
+  filter: PageQuery & { status?: ApprovalStatus; execution_id?: string },
+) {
+  // A call's key ends in its place in the reply, so the calls of one reply keep their order.
+  let query = approvalsSeenBy(core, actor)
+    .orderBy("requested_at", "desc")
+    .orderBy("execution_id", "desc")
+    .orderBy(sql`length(call)`, "desc")
+    .orderBy("call", "desc");
+  if (filter.status) query = query.where("approvals.status", "=", filter.status);
+  if (filter.execution_id) query = query.where("execution_id", "=", filter.execution_id);
+  return readPage(query, filter);
+}
+
+export async function getApproval(core: Core, actor: Actor, id: string): Promise<RobotApproval> {
+  const approval = await approvalsSeenBy(core, actor).where("approvals.id", "=", id).executeTakeFirst();
+  if (approval) return approval;
+  throw notFound({ code: "approval_not_found", message: `There is no approval "${id}".` });
+}
+
+/** For a caller that has made sure by itself who may decide. */
+export const lockRunOf = async (tx: Tx, { robot_id, execution_id }: RobotApproval): Promise<Locked> => ({
+  robot: robot_id === null ? undefined : await lockRobot(tx, robot_id),
+  execution: await lockExecution(tx, execution_id),
+});
+
+/** Records the decision if the request is open, and lets the run go on once it waits for nothing else. */
+async function settle(tx: Tx, locked: Locked, id: string, decision: Decision): Promise<void> {
+  const { execution } = locked;
+  const decided = await recordDecision(tx, execution, decision, id);
+  if (decided.length === 0 || execution.status !== "waiting") return;
+  const open =
+    (await pendingApprovals(tx, execution.id).executeTakeFirst()) ?? (await openQuestion(tx, execution.id));
+  if (open) return;
+  // The run's own job wakes them too, but after a quick decision it may be past that point and not yet parked.
+  if ((await letContinue(tx, locked)).status === "running") await wakeBegunTasks(tx, execution.id);
+}
+
+/** A person's decision. The first one stands, and a late one is refused. */
+export async function decideLocked(tx: Tx, locked: Locked, id: string, decision: Decision) {
+  const read = () => approvalsOf(tx).where("approvals.id", "=", id).executeTakeFirstOrThrow();
+  const { status, reason, expires_at } = await read();
+  const closed = (state: string) =>
+    conflict({ code: "approval_closed", message: `Approval ${id} ${state}.` });
+  if (status !== "pending") throw closed(`is already ${status}${reason ? ` (${reason})` : ""}`);
+  if (expires_at <= tx.now) throw closed("has timed out");
+  if (locked.execution.ended_at) throw closed("is for a run that has ended");
+  await settle(tx, locked, id, decision);
+  return read();
+}
+
+/** The gate is the tool's: whoever owns the robot may refuse a call, but not let it through. */
+async function lockRunFor(
+  tx: Tx,
+  actor: Actor,
+  approval: RobotApproval,
+  { status }: Decision,
+): Promise<Locked> {
+  const { approvers, tool, execution_id } = approval;
+  if (actor.role === "admin" || approvers.includes(await nameOf(tx, actor))) return lockRunOf(tx, approval);
+  if (status !== "approved") return lockExecutionFor(tx, actor, { exec_id: execution_id });
+  throw forbidden({
+    code: "not_an_approver",
+    message: `Only an admin${approvers.map((name) => ` or ${name}`).join("")} may approve a call to ${tool}.`,
+    fix: "Ask one of them, or have your name added to the tool's approvers in the config file.",
+  });
+}
+
+export const decideApproval = (core: Core, actor: Actor, id: string, decision: Decision) =>
+  transact(core, async (tx) => {
+    const locked = await lockRunFor(tx, actor, await getApproval(tx, actor, id), decision);
+    return decideLocked(tx, locked, id, { ...decision, decided_by: actor.userId });
+  });
+
+/** Whoever is in `approvals.by` can pass any tool's gate from a chat, so a member may add nobody. */
+export function requireMayNameApprovers(actor: Actor, wanted: RobotFields, before?: RobotFields): void {
+  const listed = (fields?: RobotFields) => fields?.robot_config?.approvals?.by ?? [];
+  if (listed(wanted).some((id) => !listed(before).includes(id)))
+    requireAdmin(actor, "add someone to robot_config.approvals.by");
+}
+
+export const openApprovals = (core: Core) =>
+  approvalsOf(core).where("approvals.status", "=", "pending").orderBy("expires_at");
+
+export const nextApprovalTimeout = async (core: Core) =>
+  (await openApprovals(core).limit(1).executeTakeFirst())?.expires_at ?? null;
+
+export async function denyOverdueApprovals(core: Core): Promise<void> {
+  const overdue = await openApprovals(core).where("expires_at", "<=", core.clock.now()).limit(200).execute();
+  for (const approval of overdue)
+    await transact(core, async (tx) => settle(tx, await lockRunOf(tx, approval), approval.id, TIMED_OUT));
+}

@@ -1,0 +1,28 @@
+import { type Actor, requireOperator } from "../../access/actor.ts";
+import { type Core, transact } from "../../db/core.ts";
+import { lockExecution } from "../../runs/control.ts";
+import { restoredRuns, unmarkRestored } from "../../runs/restored.ts";
+import { lockRobot } from "../definition/store.ts";
+import { cancelLocked, letContinue } from "./runs.ts";
+
+const DECISIONS = { resume: letContinue, cancel: cancelLocked };
+
+/** Resumes or cancels every run that a restore paused, in all workspaces, and gives their ids. */
+export async function decideRestoredRuns(core: Core, actor: Actor, decision: keyof typeof DECISIONS) {
+  requireOperator(actor, `${decision} the restored runs`);
+  const decided: string[] = [];
+  for (const { id, robot_id } of await restoredRuns(core)
+    .select(["id", "robot_id"])
+    .orderBy("id")
+    .execute()) {
+    await transact(core, async (tx) => {
+      const robot = robot_id === null ? undefined : await lockRobot(tx, robot_id);
+      const execution = await lockExecution(tx, id);
+      await unmarkRestored(tx, id);
+      if (execution.status !== "paused") return;
+      await DECISIONS[decision](tx, { robot, execution });
+      decided.push(id);
+    });
+  }
+  return decided;
+}

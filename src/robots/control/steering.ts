@@ -1,0 +1,142 @@
+import { sql } from "kysely";
+import { type Actor, nameOf } from "../../access/actor.ts";
+import type { Tx } from "../../db/core.ts";
+import { json } from "../../db/database.ts";
+import { conflict, notFound } from "../../lib/errors.ts";
+import { paragraphs } from "../../lib/prose.ts";
+import { suggest } from "../../lib/text.ts";
+import { invalidFields, parseInput } from "../../lib/validation.ts";
+import { Phase } from "../../runs/schema.ts";
+import { type Execution, type ExecutionOutputs, provenanceOf, reportExecution } from "../../runs/store.ts";
+import { NO_ANSWER, openQuestion, recordAnswer } from "../../runs/waits/questions.ts";
+import { sendMessage } from "../../tasks/messages.ts";
+import { TaskSpec } from "../../tasks/schema.ts";
+import { readPlan, type Task } from "../../tasks/store.ts";
+import { assistantsOf } from "../definition/needs.ts";
+import { addTask, dropTasks, layFixedPlan, rewriteTask } from "./plan-changes.ts";
+import { cancelLocked, type Locked, letContinue } from "./runs.ts";
+
+/** What a person says to an execution that is under way. */
+interface Steer extends Locked {
+  actor: Actor;
+  text: string;
+  task_id?: string;
+  position?: "first" | "next" | "last";
+}
+
+const MOST_TASKS = 200;
+const LONGEST_GOALS = 20_000;
+
+const isPast = ({ phase }: Execution, other: Phase) =>
+  Phase.options.indexOf(phase) > Phase.options.indexOf(other);
+
+const pendingIn = (plan: Task[]) => plan.filter(({ status }) => status === "pending");
+
+function requireNoResult({ id, outputs }: Execution): void {
+  if (!outputs.report) return;
+  throw conflict({
+    code: "too_late",
+    message: `Execution ${id} has its result already.`,
+    fix: "Trigger a new run instead.",
+  });
+}
+
+/** Has the worker start again from the rows at its next write, in `phase` if that is given. */
+async function revise(tx: Tx, execution: Execution, phase = execution.phase, more: ExecutionOutputs = {}) {
+  requireNoResult(execution);
+  if (!execution.started_at) await layFixedPlan(tx, execution);
+  const round = (execution.outputs.round ?? 0) + Number(isPast(execution, phase) || "goals" in more);
+  await tx.db
+    .updateTable("executions")
+    .set({ revision: sql`revision + 1`, phase, outputs: json({ ...execution.outputs, ...more, round }) })
+    .where("id", "=", execution.id)
+    .execute();
+  if (phase !== execution.phase) reportExecution(tx, execution, "phase.started", { phase });
+}
+
+async function pendingTask(tx: Tx, { execution, task_id }: Steer): Promise<Task> {
+  if (!task_id) throw invalidFields([{ path: ["task_id"], message: "This action needs it." }]);
+  const plan = await readPlan(tx, execution.id);
+  const task = plan.find(({ key }) => key === task_id);
+  if (!task) {
+    const fix = suggest(
+      task_id,
+      plan.flatMap(({ key }) => key ?? []),
+    );
+    throw notFound({ code: "task_not_found", message: `There is no task "${task_id}".`, fix });
+  }
+  if (task.status === "pending") return task;
+  throw conflict({ code: "task_not_pending", message: `Task "${task_id}" is no longer pending.` });
+}
+
+async function instruct(tx: Tx, { execution, actor, text }: Steer): Promise<void> {
+  requireNoResult(execution);
+  const { id: execution_id, workspace_id } = execution;
+  const message = {
+    workspace_id,
+    execution_id,
+    sender: await nameOf(tx, actor),
+    type: "instruction",
+    body: text,
+  };
+  await sendMessage(tx, message, provenanceOf(execution));
+}
+
+/** Once there are goals, those of the planner's tasks that have not begun are planned afresh. */
+const amendGoals =
+  (heading: string) =>
+  async (tx: Tx, { execution, text }: Steer) => {
+    const { goals, amendments = [] } = execution.outputs;
+    const amendment = `${heading}\n${text}`;
+    const content = paragraphs(goals?.content, ...(goals ? [] : amendments), amendment);
+    if (content.length > LONGEST_GOALS)
+      throw invalidFields([
+        { path: ["messages"], message: `The goals may have ${LONGEST_GOALS} characters in all.` },
+      ]);
+    if (!isPast(execution, "goals"))
+      return revise(tx, execution, execution.phase, { amendments: [...amendments, amendment] });
+    await revise(tx, execution, "tasks", { goals: { content } });
+    const planned = pendingIn(await readPlan(tx, execution.id)).filter(({ source }) => source !== "human");
+    await dropTasks(tx, execution, planned, "cancelled");
+  };
+
+/** Each acts on a locked execution, and takes effect before its next step. */
+export const STEERING = {
+  async "task.add"(tx: Tx, { execution, text, position }: Steer) {
+    await revise(tx, execution, isPast(execution, "run") ? "run" : execution.phase);
+    const plan = await readPlan(tx, execution.id);
+    if (plan.length >= MOST_TASKS)
+      throw conflict({ code: "too_many_tasks", message: `A run may have ${MOST_TASKS} tasks at most.` });
+    const [executor_id] = assistantsOf(execution.settings.robot);
+    const spec = parseInput(TaskSpec, { executor_type: "assistant", executor_id, description: text });
+    await addTask(tx, execution, plan, spec, position === "last");
+  },
+  async "task.update"(tx: Tx, steer: Steer) {
+    await revise(tx, steer.execution);
+    const task = await pendingTask(tx, steer);
+    await rewriteTask(
+      tx,
+      steer.execution,
+      task,
+      parseInput(TaskSpec, { ...task.spec, description: steer.text, messages: undefined }),
+    );
+  },
+  async "task.cancel"(tx: Tx, steer: Steer) {
+    await revise(tx, steer.execution);
+    const task = await pendingTask(tx, steer);
+    await dropTasks(tx, steer.execution, [task], "cancelled");
+  },
+  "goal.add": amendGoals("A further goal, from a person:"),
+  "goal.adjust": amendGoals("A person's revision, which wins over the above:"),
+  async "goal.complete"(tx: Tx, steer: Steer) {
+    const { execution } = steer;
+    await revise(tx, execution, isPast(execution, "run") ? "delivery" : "run");
+    await dropTasks(tx, execution, pendingIn(await readPlan(tx, execution.id)), "skipped");
+    const question = await openQuestion(tx, execution.id);
+    if (!question) return;
+    await recordAnswer(tx, question, NO_ANSWER);
+    await letContinue(tx, steer);
+  },
+  "goal.cancel": async (tx: Tx, steer: Steer) => void (await cancelLocked(tx, steer)),
+  instruct,
+};

@@ -1,0 +1,172 @@
+import { unknownName } from "../../agents/references.ts";
+import type { AgentSpec, Definitions } from "../../agents/schema.ts";
+import type { Channel } from "../../channels/index.ts";
+import { checkDestination } from "../../delivery/declarations.ts";
+import { type Fault, own, type Path } from "../../lib/tree.ts";
+import { modelChain } from "../../models/choice.ts";
+import { defaultTaskKey, isForAgents, mcpTarget, type TaskSpec } from "../../tasks/schema.ts";
+import { agentsOf, OWN_ASSISTANT, usesOwnModel, usesTeams } from "./needs.ts";
+import { checkPersonal } from "./personal.ts";
+import type { RobotSpec } from "./schema.ts";
+
+/** What a robot may refer to. */
+interface Surroundings {
+  definitions: Definitions;
+  agents: Record<string, AgentSpec>;
+  channels: Record<string, Channel>;
+  /** The names that there are. */
+  team: string[];
+  topology: string[];
+  /** The agents that are bound to any of those. */
+  staff: string[];
+  /** Only the config file may give a program arguments. */
+  fromFile: boolean;
+}
+
+const faultIf = (wrong: unknown, path: Path, message: string): Fault[] => (wrong ? [{ path, message }] : []);
+
+function checkProcess(
+  name: string,
+  args: unknown[] | undefined,
+  around: Surroundings,
+  path: Path,
+  key: string,
+) {
+  return [
+    ...unknownName("process", name, Object.keys(around.definitions.processes), [...path, key]),
+    ...faultIf(
+      args?.length && !around.fromFile,
+      [...path, "args"],
+      "A program's arguments come only from the config file. Put them under processes.",
+    ),
+  ];
+}
+
+function checkTask(task: TaskSpec, around: Surroundings, path: Path): Fault[] {
+  const { executor_type, executor_id } = task;
+  const at = [...path, "executor_id"];
+  const faults = [
+    ...faultIf(
+      !task.description && !task.messages?.length,
+      [...path, "description"],
+      "A task needs a description or messages.",
+    ),
+    ...faultIf(
+      task.stop_if_quiet && !isForAgents(task),
+      [...path, "stop_if_quiet"],
+      "Only agents and teams can be quiet. For a process or MCP task, write skip_if_unchanged: true.",
+    ),
+    ...faultIf(!executor_id && !task.mcp_server, at, "Name who does this task."),
+  ];
+  if (executor_type === "process")
+    return [...faults, ...checkProcess(executor_id, task.args, around, path, "executor_id")];
+  if (executor_type === "mcp") {
+    const { server, tool } = mcpTarget(task);
+    return [
+      ...faults,
+      ...unknownName("MCP server", server, Object.keys(around.definitions.tools.mcp), at),
+      ...faultIf(!tool, at, `Name the tool too: "${server}.TOOL", or mcp_tool.`),
+    ];
+  }
+  return [
+    ...faults,
+    ...(executor_type !== "assistant"
+      ? unknownName(executor_type, executor_id, around[executor_type], at)
+      : unknownName(
+          "agent",
+          executor_id,
+          [...Object.keys(around.agents), ...(executor_id === OWN_ASSISTANT ? [executor_id] : [])],
+          at,
+        )),
+    ...faultIf(
+      task.skip_if_unchanged,
+      [...path, "skip_if_unchanged"],
+      "This works only on a process or MCP task. For an agent, write stop_if_quiet: true.",
+    ),
+  ];
+}
+
+function checkPlan(plan: TaskSpec[], around: Surroundings, path: Path): Fault[] {
+  const keys = plan.map((task, position) => task.id ?? defaultTaskKey(position));
+  return plan.flatMap((task, at) => [
+    ...checkTask(task, around, [...path, at]),
+    ...faultIf(
+      keys.indexOf(keys[at] ?? "") < at,
+      [...path, at, "id"],
+      `Another task has the id "${keys[at]}".`,
+    ),
+  ]);
+}
+
+function checkModels(spec: RobotSpec, { definitions, agents, staff }: Surroundings): Fault[] {
+  const names = Object.keys(definitions.models);
+  const unknown = unknownName("model", spec.language_model, names, ["language_model"]);
+  // With no model at all its runs fail or only pretend, which spends nothing.
+  if (unknown.length > 0 || names.length === 0) return unknown;
+  const wanted = [
+    ...[...agentsOf(spec), ...(usesTeams(spec) ? staff : [])].map((name) => own(agents, name)?.model),
+    ...(usesOwnModel(spec) ? [undefined] : []),
+  ];
+  const chains = wanted.map((name) => modelChain(definitions, name || spec.language_model));
+  const unpriced = chains.flat().find((model) => !model.price);
+  const limit = spec.robot_config.budget.usd
+    ? ["robot_config", "budget", "usd"]
+    : spec.cost_limit && ["cost_limit"];
+  return [
+    ...faultIf(
+      wanted.some((name, at) => !name && chains[at]?.length === 0),
+      ["language_model"],
+      `No model is called "default". Rename one, or choose here from: ${names.join(", ")}.`,
+    ),
+    ...faultIf(
+      limit && unpriced,
+      limit || [],
+      `A USD limit needs the price of model "${unpriced?.name}". Add price: {input, output} to it under models.`,
+    ),
+  ];
+}
+
+/** The references in a robot that lead nowhere. Paths are those of the API's shape. */
+export function checkRobot(spec: RobotSpec, around: Surroundings): Fault[] {
+  const { resources, plan = [], deliver, delivery } = spec.robot_config;
+  const config = (...path: PropertyKey[]) => ["robot_config", ...path];
+  const agent = (name: string, path: Path) => unknownName("agent", name, Object.keys(around.agents), path);
+  const server = (id: string, path: Path) =>
+    unknownName("MCP server", id, Object.keys(around.definitions.tools.mcp), path);
+  const crews = (
+    { teams = [], topologies = [] }: { teams?: string[]; topologies?: string[] },
+    path: Path,
+  ) => [
+    ...teams.flatMap((name, at) => unknownName("team", name, around.team, [...path, "teams", at])),
+    ...topologies.flatMap((name, at) =>
+      unknownName("topology", name, around.topology, [...path, "topologies", at]),
+    ),
+  ];
+  return [
+    ...checkModels(spec, around),
+    ...(spec.agents ?? []).flatMap((name, at) => agent(name, ["agents", at])),
+    ...(spec.mcp_servers ?? []).flatMap((id, at) => server(id, ["mcp_servers", at])),
+    ...resources.agents.flatMap((name, at) => agent(name, config("resources", "agents", at))),
+    ...resources.mcp.flatMap(({ id }, at) => server(id, config("resources", "mcp", at, "id"))),
+    ...Object.entries(resources.phases).flatMap(([part, name]) =>
+      agent(name, config("resources", "phases", part)),
+    ),
+    ...crews(spec.robot_config, config()),
+    ...crews(resources, config("resources")),
+    ...checkPlan(plan, around, config("plan")),
+    ...deliver.flatMap((destination, at) =>
+      checkDestination(destination, around.channels, config("deliver", at)),
+    ),
+    ...(delivery.process?.targets ?? []).flatMap(({ process, args }, at) =>
+      checkProcess(process, args, around, config("delivery", "process", "targets", at), "process"),
+    ),
+    ...faultIf(
+      delivery.email?.enabled &&
+        delivery.email.targets.length &&
+        !Object.values(around.channels).some(({ platform }) => platform === "email"),
+      config("delivery", "email"),
+      "This workspace has no e-mail channel. Add one under channels.",
+    ),
+    ...checkPersonal(spec.robot_config),
+  ];
+}

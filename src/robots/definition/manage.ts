@@ -1,0 +1,123 @@
+import { randomInt } from "node:crypto";
+import { type Actor, isOperator } from "../../access/actor.ts";
+import { currentCatalog } from "../../agents/catalog.ts";
+import { liveAgents } from "../../agents/store.ts";
+import { readChannels } from "../../channels/store.ts";
+import { type Core, type Tx, transact } from "../../db/core.ts";
+import { conflict, forbidden } from "../../lib/errors.ts";
+import { mergePatch, sameJson } from "../../lib/tree.ts";
+import { invalidFields, parseInput } from "../../lib/validation.ts";
+import { asLiteral } from "../../lib/variables.ts";
+import { liveMembers } from "../../teams/bindings.ts";
+import { liveNodes } from "../../teams/nodes.ts";
+import { liveTopologies } from "../../teams/topologies.ts";
+import { requireMayNameApprovers } from "../control/approvals.ts";
+import { checkRobot } from "./check.ts";
+import { insertRobot, retireRobot, rewriteRobot } from "./save.ts";
+import { type RobotFields, RobotSpec } from "./schema.ts";
+import { mapSecrets, maskSecrets, showSecrets } from "./secrets.ts";
+import { lockRobotFor, type Robot } from "./store.ts";
+
+/** Fields as a caller sends them: not yet checked, with null to clear one. */
+type RobotPatch = Record<string, unknown>;
+
+const onlySpecKeys = (patch: RobotPatch) =>
+  Object.fromEntries(Object.entries(patch).filter(([key]) => Object.hasOwn(RobotSpec.shape, key)));
+
+const namesIn = async (rows: { execute(): Promise<{ name: string }[]> }) =>
+  (await rows.execute()).map(({ name }) => name);
+
+/** Checks a robot's whole fields and gives them as they are stored. */
+async function prepare(tx: Tx, actor: Actor, fields: unknown, before?: RobotFields): Promise<RobotFields> {
+  const spec = parseInput(RobotSpec, fields);
+  const agents = await liveAgents(tx, actor.workspaceId).select(["name", "spec"]).execute();
+  const faults = checkRobot(spec, {
+    definitions: await currentCatalog(tx, actor.workspaceId),
+    agents: Object.fromEntries(agents.map((agent) => [agent.name, agent.spec])),
+    channels: await readChannels(tx, actor.workspaceId),
+    team: await namesIn(liveNodes(tx, actor.workspaceId).select("name")),
+    topology: await namesIn(liveTopologies(tx, actor.workspaceId).select("name")),
+    staff: await namesIn(liveMembers(tx, actor.workspaceId)),
+    fromFile: false,
+  });
+  if (faults.length > 0) throw invalidFields(faults);
+  const given = fields as RobotFields;
+  requireMayNameApprovers(actor, given, before);
+  // Left unsaid, it follows the clock, as in the config file.
+  const implied = spec.robot_config.clock && { autonomous_mode: given.autonomous_mode ?? true };
+  return mapSecrets({ ...given, ...implied }, (secret) => tx.vault.seal(asLiteral(secret)));
+}
+
+const ownedByFile = ({ member_id }: Robot) =>
+  conflict({
+    code: "owned_by_config",
+    message: `The config file owns "${member_id}", so only its robot_status can be changed here.`,
+    fix: "Edit the file and run `watchbill apply`.",
+  });
+
+export function createRobot(
+  core: Core,
+  actor: Actor,
+  input: RobotPatch & { member_id?: string; team_id?: string },
+) {
+  if (input.team_id && input.team_id !== actor.workspaceId) {
+    throw forbidden({
+      code: "other_workspace",
+      message: `This token is not for the workspace "${input.team_id}".`,
+    });
+  }
+  return transact(core, async (tx) => {
+    const robot = {
+      member_id: input.member_id ?? String(randomInt(10 ** 11, 10 ** 12)),
+      workspace_id: actor.workspaceId,
+      created_by: actor.userId,
+      fields: await prepare(tx, actor, mergePatch({}, onlySpecKeys(input))),
+      managed: false,
+    };
+    return insertRobot(tx, robot, { trusted: isOperator(actor) });
+  });
+}
+
+export function updateRobot(core: Core, actor: Actor, memberId: string, patch: RobotPatch): Promise<Robot> {
+  return transact(core, async (tx) => {
+    const robot = await lockRobotFor(tx, actor, memberId);
+    const saver = { trusted: robot.managed || isOperator(actor) };
+    const { robot_status, ...rest } = onlySpecKeys(patch);
+    const current = robot.managed ? maskSecrets(robot.fields) : showSecrets(tx.vault, robot.fields);
+    const edited = mergePatch(current, rest);
+    // Pausing must always work, even for a robot whose agent or model has since been removed.
+    if (sameJson(edited, current)) {
+      parseInput(RobotSpec.pick({ robot_status: true }), { robot_status: robot_status ?? undefined });
+      return rewriteRobot(tx, robot, mergePatch(robot.fields, { robot_status }) as RobotFields, saver);
+    }
+    if (robot.managed) throw ownedByFile(robot);
+    return rewriteRobot(
+      tx,
+      robot,
+      await prepare(tx, actor, mergePatch(edited, { robot_status }), robot.fields),
+      saver,
+    );
+  });
+}
+
+export function deleteRobot(core: Core, actor: Actor, memberId: string): Promise<void> {
+  return transact(core, async (tx) => {
+    const robot = await lockRobotFor(tx, actor, memberId);
+    if (robot.managed) throw ownedByFile(robot);
+    const open = await tx.db
+      .selectFrom("executions")
+      .select("id")
+      .where("robot_id", "=", robot.id)
+      .where("ended_at", "is", null)
+      .where("status", "!=", "confirming")
+      .executeTakeFirst();
+    if (open) {
+      throw conflict({
+        code: "robot_busy",
+        message: `"${memberId}" still has running executions, such as ${open.id}.`,
+        fix: "Let them end or cancel them first.",
+      });
+    }
+    await retireRobot(tx, robot);
+  });
+}

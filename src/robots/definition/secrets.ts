@@ -1,0 +1,54 @@
+import { type Core, transact } from "../../db/core.ts";
+import { json } from "../../db/database.ts";
+import type { Vault } from "../../db/vault.ts";
+import { MASK } from "../../lib/redaction.ts";
+import { hasSecretName, isSecretField } from "../../lib/secret-fields.ts";
+import { mapStrings, type Path } from "../../lib/tree.ts";
+import { asLiteral } from "../../lib/variables.ts";
+import { type RobotFields, RobotSpec } from "./schema.ts";
+
+declare module "../../db/database.ts" {
+  interface Tables {
+    /** Robots that were saved before `integrations` was sealed. A migration has no key, so it only lists them. */
+    robots_to_seal: { robot_id: number };
+  }
+}
+
+/** Yao's form keeps its chat apps here. No schema describes them, so their names must tell. */
+const isIntegrationSecret = ([config, section, ...rest]: Path) =>
+  config === "robot_config" && section === "integrations" && hasSecretName(rest);
+
+export const isRobotSecret = (path: Path) => isSecretField(RobotSpec, path) || isIntegrationSecret(path);
+
+/** A copy of a robot's fields with each secret passed through `change`. */
+export const mapSecrets = <T extends RobotFields>(
+  fields: T,
+  change: (text: string, path: Path) => string,
+): T => mapStrings(fields, (text, path) => (isRobotSecret(path) ? change(text, path) : text));
+
+export const showSecrets = (vault: Vault, stored: RobotFields) => mapSecrets(stored, vault.reveal);
+
+export const maskSecrets = <T extends RobotFields>(fields: T): T => mapSecrets(fields, () => MASK);
+
+/** Seals what 0.1.0 stored in clear. A backup may have done so already. */
+export const sealIntegrations = (vault: Vault, fields: RobotFields) =>
+  mapStrings(fields, (text, path) =>
+    isIntegrationSecret(path) && !vault.hasSealed(text) ? vault.seal(asLiteral(text)) : text,
+  );
+
+export const sealClearSecrets = (core: Core) =>
+  transact(core, async (tx) => {
+    for (const { robot_id } of await tx.db.deleteFrom("robots_to_seal").returningAll().execute()) {
+      const { fields } = await tx.db
+        .selectFrom("robots")
+        .select("fields")
+        .where("id", "=", robot_id)
+        .forNoKeyUpdate()
+        .executeTakeFirstOrThrow();
+      await tx.db
+        .updateTable("robots")
+        .set({ fields: json(sealIntegrations(tx.vault, fields)) })
+        .where("id", "=", robot_id)
+        .execute();
+    }
+  });

@@ -1,0 +1,69 @@
+import { sql } from "kysely";
+import type { Actor } from "../../access/actor.ts";
+import type { Core } from "../../db/core.ts";
+import { readPage } from "../../db/paging.ts";
+import { notFound } from "../../lib/errors.ts";
+import type { Page, PageQuery } from "../../lib/page.ts";
+import type { ExecutionStatus, TriggerType } from "../../runs/schema.ts";
+import type { Execution } from "../../runs/store.ts";
+import { seenBy } from "../definition/personal.ts";
+import type { Robot } from "../definition/store.ts";
+
+interface ExecutionFilter extends PageQuery {
+  status?: ExecutionStatus[];
+  exclude_status?: ExecutionStatus[];
+  trigger_type?: TriggerType;
+  keyword?: string;
+  /** Only those that completed with something to say. */
+  reported?: boolean;
+}
+
+/** A host's turns are private to their conversation, so they are in no list. */
+function executionsOf(core: Core, actor: Actor, robot: Robot | undefined) {
+  const all = core.db.selectFrom("executions").where(seenBy(actor));
+  return robot
+    ? all.where("robot_id", "=", robot.id)
+    : all.where("workspace_id", "=", actor.workspaceId).where("kind", "!=", "chat");
+}
+
+/** A robot's executions, or with no robot the whole workspace's, newest first. */
+export async function listExecutions(
+  core: Core,
+  actor: Actor,
+  robot: Robot | undefined,
+  filter: ExecutionFilter,
+): Promise<Page<Execution>> {
+  const { status, exclude_status, trigger_type, keyword, reported } = filter;
+  // Ids first: every column that this looks at is in the index, which is a tenth of the table.
+  let query = executionsOf(core, actor, robot)
+    .select("id")
+    .orderBy("created_at", "desc")
+    .orderBy("id", "desc");
+  if (status?.length) query = query.where("status", "in", status);
+  if (exclude_status?.length) query = query.where("status", "not in", exclude_status);
+  if (trigger_type) query = query.where("trigger_type", "=", trigger_type);
+  if (keyword) query = query.where(sql`strpos(search, lower(${keyword}))`, ">", 0);
+  if (reported) query = query.where(sql<boolean>`status = 'completed' and not quiet`);
+  const page = await readPage(query, filter);
+  const ids = page.data.map(({ id }) => id);
+  const rows =
+    ids.length > 0 ? await core.db.selectFrom("executions").selectAll().where("id", "in", ids).execute() : [];
+  return { ...page, data: rows.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id)) };
+}
+
+export const findExecution = (core: Core, actor: Actor, robot: Robot | undefined, id: string) =>
+  executionsOf(core, actor, robot).selectAll().where("id", "=", id).executeTakeFirst();
+
+export async function getExecution(
+  core: Core,
+  actor: Actor,
+  robot: Robot | undefined,
+  id: string,
+): Promise<Execution> {
+  const execution = await findExecution(core, actor, robot, id);
+  if (execution) return execution;
+  throw notFound({
+    code: "execution_not_found",
+    message: `There is no execution "${id}"${robot ? ` of ${robot.member_id}` : ""}.`,
+  });
+}

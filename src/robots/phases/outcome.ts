@@ -1,0 +1,114 @@
+import { TEXTS } from "../../chat-commands/texts.ts";
+import type { Tx } from "../../db/core.ts";
+import { endStreaks, noticeOnce, noticeRecovery, sendNotice } from "../../delivery/notices.ts";
+import { queueDeliveries } from "../../delivery/queue.ts";
+import { queueAnswer, queueReply } from "../../delivery/replies.ts";
+import { lockRecipients } from "../../delivery/subscriptions.ts";
+import { takeUnannounced } from "../../runs/approvals/store.ts";
+import type { Report } from "../../runs/schema.ts";
+import { type Execution, provenanceOf } from "../../runs/store.ts";
+import { openQuestion } from "../../runs/waits/questions.ts";
+import { admitQueued } from "../admission/quota.ts";
+import { aboutRobot, type Robot } from "../definition/store.ts";
+import { restartDaemon } from "../schedule/schedules.ts";
+import { markFailed, markQuiet } from "../triggers/receipts.ts";
+import { approvalNotice } from "./approval-notice.ts";
+
+/**
+ * Queues the result for the chat that asked, else for the run's own subscriber, else for each of the
+ * robot's shared subscriptions. Dry runs and previews send nothing.
+ */
+export async function queueReport(
+  tx: Tx,
+  execution: Execution,
+  { summary, body, attachments }: Report,
+): Promise<void> {
+  const { id, mode, robot_id, robot, workspace_id, subscription_id, trigger_type, settings } = execution;
+  if (mode !== "standard" || robot_id === null || robot === null) return;
+  const result = {
+    kind: "result" as const,
+    execution_id: id,
+    content: { robot, text: body, summary, trigger_type, attachments },
+    causes: provenanceOf(execution).causes,
+  };
+  if (settings.reply_to) return queueAnswer(tx, settings.reply_to, result);
+  const subscriptions = await lockRecipients(tx, { workspace_id, robot_id, subscription_id });
+  await queueDeliveries(
+    tx,
+    subscriptions.filter(({ personal }) => subscription_id || !personal),
+    result,
+  );
+}
+
+const noticeAbout = (robot: Robot, execution: Execution) => ({
+  about: { ...aboutRobot(robot), subscription_id: execution.subscription_id },
+  executionId: execution.id,
+  causes: provenanceOf(execution).causes,
+});
+
+/** Whoever asked in a chat is owed an answer there even if there is no result. */
+function whyNoResult({ status, mode, quiet, error, locale }: Execution, robot: string): string | undefined {
+  const texts = TEXTS[locale];
+  if (status === "failed") return texts.runFailed(robot, error ?? "");
+  if (status === "cancelled") return texts.runCancelled(robot);
+  if (mode === "dryrun") return texts.dryRun(robot);
+  return quiet ? texts.nothingToReport(robot) : undefined;
+}
+
+const hasFailedTask = (tx: Tx, { id }: Execution) =>
+  tx.db
+    .selectFrom("tasks")
+    .select("id")
+    .where("execution_id", "=", id)
+    .where("status", "=", "failed")
+    .executeTakeFirst();
+
+async function tellOutcome(tx: Tx, robot: Robot, execution: Execution): Promise<void> {
+  const { reply_to } = execution.settings;
+  if (reply_to) {
+    const text = whyNoResult(execution, robot.member_id);
+    return text ? queueReply(tx, reply_to, text) : undefined;
+  }
+  if (execution.mode !== "standard") return;
+  const notice = noticeAbout(robot, execution);
+  // The monthly limit is the whole robot's, whichever subscriber's run meets it or shows that it has lifted.
+  const toAll = { about: aboutRobot(robot) };
+  if (execution.status === "failed") {
+    const cause = `run.${execution.error_cause}`;
+    const text = `${robot.member_id} failed: ${execution.error}\nFurther failures of this kind will not be told. See: watchbill why ${robot.member_id}`;
+    const isShared = execution.subscription_id && cause === "run.cost_limit";
+    await noticeOnce(tx, { ...(isShared ? toAll : notice), cause, text });
+  } else if (execution.status === "completed") {
+    const text = `${robot.member_id} has recovered: its latest run completed.`;
+    if (execution.subscription_id) await noticeRecovery(tx, "run.cost_limit", { ...toAll, text });
+    // One with a failed task has not recovered, and is announced as a concern.
+    if ((await endStreaks(tx, notice.about, "run.")) && !(await hasFailedTask(tx, execution)))
+      await sendNotice(tx, { ...notice, cause: "recovered", text });
+  }
+}
+
+/** A waiting run gives up its slot. Nobody watches one that a clock or an event began, so it says so. */
+export async function settleWait(tx: Tx, robot: Robot, execution: Execution): Promise<void> {
+  await admitQueued(tx, robot);
+  const { reply_to } = execution.settings;
+  const notice = noticeAbout(robot, execution);
+  for (const approval of await takeUnannounced(tx, execution.id)) {
+    const text = approvalNotice(robot.member_id, approval, execution.locale);
+    // Whoever asked in a chat may not be who decides, so both are told.
+    await sendNotice(tx, { ...notice, cause: "approval", text });
+    if (reply_to) await queueReply(tx, reply_to, text);
+  }
+  const question = (reply_to || execution.trigger_type !== "human") && (await openQuestion(tx, execution.id));
+  if (!question) return;
+  const text = `${robot.member_id} is waiting for an answer: ${question.text}\nReply with: watchbill reply ${execution.id} "ANSWER" --question ${question.id}`;
+  if (reply_to) return queueReply(tx, reply_to, text);
+  await sendNotice(tx, { ...notice, cause: "question", text });
+}
+
+/** What follows from the end of a locked robot's run, in the transaction that ends it. */
+export async function settleRun(tx: Tx, robot: Robot, execution: Execution): Promise<void> {
+  if (execution.quiet) await markQuiet(tx, execution.id);
+  if (execution.status === "failed" && execution.trigger_type === "event") await markFailed(tx, execution.id);
+  await restartDaemon(tx, robot, execution);
+  await Promise.all([admitQueued(tx, robot), tellOutcome(tx, robot, execution)]);
+}

@@ -1,0 +1,126 @@
+import { Cron } from "croner";
+import { z } from "zod";
+import { Duration, toMs } from "../../lib/duration.ts";
+import { describeError } from "../../lib/errors.ts";
+import { nearest } from "../../lib/text.ts";
+
+const DAY_NAMES = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
+export const DAYS = DAY_NAMES.map((name) => name.slice(0, 3));
+
+const SHORTEST_INTERVAL_MS = 1000;
+const TIME = /^(?:[01]\d|2[0-3]):[0-5]\d$/;
+
+/** `9:00`, `09:00:00` and `9 am` as `09:00`. Anything else is left for the check to name. */
+function normalTime(text: string): string {
+  const [, hours, minutes, half] =
+    /^(\d{1,2})(?::(\d\d)(?::00)?)? ?(?:([ap])\.?m\.?)?$/i.exec(text.trim()) ?? [];
+  if (!hours || (!minutes && !half) || (half && (Number(hours) < 1 || Number(hours) > 12))) return text;
+  const hour = half ? (Number(hours) % 12) + (half.toLowerCase() === "p" ? 12 : 0) : Number(hours);
+  return `${String(hour).padStart(2, "0")}:${minutes ?? "00"}`;
+}
+
+function normalDay(text: string): string {
+  const typed = text.trim().toLowerCase();
+  return (
+    DAYS[DAY_NAMES.findIndex((name) => typed.length >= 3 && name.toLowerCase().startsWith(typed))] ?? text
+  );
+}
+
+const knownZones = new Map<string, string>();
+
+/** An IANA zone in its proper case, or nothing. Abbreviations such as CST mean several zones. */
+function findZone(text: string): string | undefined {
+  if (/^(?:UTC|GMT|Z)$/i.test(text)) return "UTC";
+  if (!/^[A-Za-z]+\//.test(text)) return undefined;
+  try {
+    const found =
+      knownZones.get(text) ?? new Intl.DateTimeFormat("en", { timeZone: text }).resolvedOptions().timeZone;
+    knownZones.set(text, found);
+    return found.toLowerCase() === text.toLowerCase() ? found : text;
+  } catch {
+    return undefined;
+  }
+}
+
+function unknownZone(text: string): string {
+  const zones = Intl.supportedValuesOf("timeZone");
+  const city = text.toLowerCase().replaceAll(" ", "_");
+  const lower =
+    text.includes("/") &&
+    nearest(
+      city,
+      zones.map((zone) => zone.toLowerCase()),
+    );
+  const near = zones.find((zone) => zone.toLowerCase() === lower || zone.toLowerCase().endsWith(`/${city}`));
+  return `"${text}" is not a time zone. ${near ? `Did you mean "${near}"?` : "Use an IANA name such as Europe/Berlin, or UTC."}`;
+}
+
+export const Zone = z
+  .string()
+  .max(64)
+  .overwrite((text) => findZone(text.trim()) ?? text)
+  .refine(findZone, { error: ({ input }) => unknownZone(String(input)), abort: true });
+
+const Mode = z.enum(["times", "interval", "daemon", "cron"]);
+export type ClockMode = z.infer<typeof Mode>;
+
+const ClockFields = z.object({
+  mode: Mode.optional().describe("Implied by cron, every or times."),
+  tz: Zone.default("UTC"),
+  cron: z
+    .string()
+    .max(200)
+    .optional()
+    .describe("Five fields: minute, hour, day of month, month, day of week."),
+  every: z.string().max(40).optional(),
+  times: z.array(z.string().max(20).overwrite(normalTime)).max(288).optional(),
+  days: z.array(z.string().max(20).overwrite(normalDay)).max(14).default(["*"]),
+  timeout: z.union([Duration, z.literal("")]).optional(),
+});
+export type ClockSpec = z.infer<typeof ClockFields>;
+
+const FIELD_OF = { cron: "cron", interval: "every", times: "times" } as const;
+
+const impliedModes = (clock: ClockSpec) =>
+  (["cron", "interval", "times"] as const).filter((mode) => clock[FIELD_OF[mode]]?.length);
+
+export const modeOf = (clock: ClockSpec): ClockMode => clock.mode ?? impliedModes(clock)[0] ?? "times";
+
+function cronFault(pattern: string): string | undefined {
+  const example = 'Give five fields (minute, hour, day, month, weekday), such as "0 9 * * 1-5".';
+  if (!/^(?:@[a-z]+|\S+(?:\s+\S+){4})$/i.test(pattern.trim()))
+    return `"${pattern}" is not a cron schedule. ${example}`;
+  try {
+    return new Cron(pattern.trim(), { utcOffset: 0 }).nextRun()
+      ? undefined
+      : `"${pattern}" never comes round. ${example}`;
+  } catch (error) {
+    return `"${pattern}" is not a cron schedule (${describeError(error).replace("CronPattern: ", "")}). ${example}`;
+  }
+}
+
+/** Only the fields of the mode in force are checked: clients keep the others' old values. */
+export const ClockSpec = ClockFields.superRefine((clock, context) => {
+  const fault = (message: string | undefined, ...path: PropertyKey[]) => {
+    if (message) context.addIssue({ code: "custom", message, path });
+  };
+  if (!clock.mode && impliedModes(clock).length !== 1)
+    return fault("Give exactly one of cron, every and times, or name the mode.");
+  const mode = modeOf(clock);
+  if (mode === "daemon") return;
+  if (!clock[FIELD_OF[mode]]?.length) return fault(`Mode ${mode} needs this.`, FIELD_OF[mode]);
+  if (mode === "cron") return fault(cronFault(clock.cron ?? ""), "cron");
+  if (mode === "interval") {
+    const tooShort =
+      toMs(clock.every ?? "") < SHORTEST_INTERVAL_MS ? "The shortest interval is 1s." : undefined;
+    return fault(Duration.safeParse(clock.every).error?.issues[0]?.message ?? tooShort, "every");
+  }
+  for (const [at, time] of (clock.times ?? []).entries()) {
+    if (!TIME.test(time))
+      fault(`"${time}" is not a time of day. Write hours and minutes, such as 09:00 or 17:30.`, "times", at);
+  }
+  for (const [at, day] of clock.days.entries()) {
+    if (day !== "*" && !DAYS.includes(day))
+      fault(`"${day}" is not a day. List days by name, such as [Mon, Tue].`, "days", at);
+  }
+});

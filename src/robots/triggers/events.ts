@@ -1,0 +1,115 @@
+import { randomUUID } from "node:crypto";
+import type { Tx } from "../../db/core.ts";
+import { liveSubscriptions } from "../../delivery/subscriptions.ts";
+import type { Subscription } from "../../delivery/tables.ts";
+import type { ExecutionMode } from "../../runs/schema.ts";
+import type { Execution } from "../../runs/store.ts";
+import { admitRun } from "../admission/admit.ts";
+import type { Refusal } from "../admission/run-request.ts";
+import type { Robot } from "../definition/store.ts";
+import { dedupeKey, digestOf, listensTo, unmetKey } from "./match.ts";
+import { receiptFor, writeReceipts } from "./receipts.ts";
+import { type EarlierRun, forgiveAlike, releaseKey, runsWithDedupeKey, runsWithKey } from "./repeats.ts";
+import type { EventSource } from "./schema.ts";
+
+export interface IncomingEvent {
+  /** A sender's name, or for an event from the log its type. */
+  source: string;
+  event_type?: string;
+  data?: unknown;
+  /** Once a run has dealt with an event of this source and id, it never starts another. */
+  id?: string;
+  /** The ids of the events that led to it. */
+  causes?: string[];
+  mode?: ExecutionMode;
+  /** The robot's entries that may take it. The default is all of them. */
+  entries?: EventSource[];
+  /** The caller's own reason to start nothing, for the receipt. */
+  refusal?: Refusal;
+  /** It has no sender who would try again. */
+  waitsItsTurn?: boolean;
+}
+
+/** The event has been seen, and this is the run that it started then. */
+interface Repeat {
+  repeats: string | null;
+}
+
+export type EventOutcome = Execution | Refusal | Repeat;
+
+export const unmatched = (reason: string): Refusal => ({ refused: "unmatched", reason });
+
+/** A robot that lists no events takes any, and so has no entry. */
+function entryFor(robot: Robot, event: IncomingEvent): EventSource | Refusal | undefined {
+  const { events } = robot.spec.robot_config;
+  if (event.refusal) return event.refusal;
+  if (events.length === 0) return undefined;
+  const listening = (event.entries ?? events).filter((entry) => listensTo(entry, event.source));
+  const [first] = listening;
+  if (!first) return unmatched(`The source "${event.source}" matches none of the robot's events.`);
+  return (
+    listening.find((entry) => unmetKey(entry, event.data) === undefined) ??
+    unmatched(`The event was filtered out: its "${unmetKey(first, event.data)}" does not match the filter.`)
+  );
+}
+
+/** Whom an event is run for: each subscriber of a personal robot, or else the robot as a whole. */
+type Audience = (Subscription | undefined)[];
+
+async function audienceOf(tx: Tx, robot: Robot): Promise<Audience> {
+  const subscribers = robot.spec.robot_config.per_subscriber
+    ? await liveSubscriptions(tx, robot.workspace_id).where("robot_id", "=", robot.id).orderBy("id").execute()
+    : [];
+  return subscribers.length > 0 ? subscribers : [undefined];
+}
+
+const notServedBy = (runs: EarlierRun[], audience: Audience) =>
+  audience.filter(
+    (each) => !runs.some(({ subscription_id }) => !each || !subscription_id || subscription_id === each.id),
+  );
+
+/** Starts a run of a locked robot for an event unless it is filtered, refused or a repeat, and leaves a receipt. */
+export async function offerEvent(tx: Tx, robot: Robot, event: IncomingEvent): Promise<EventOutcome> {
+  const { source, event_type, data, id, causes, mode, waitsItsTurn } = event;
+  const key = id ? digestOf(source, id) : randomUUID();
+  const seen = id ? await runsWithKey(tx, robot, key) : [];
+  const audience = notServedBy(seen, await audienceOf(tx, robot));
+  if (audience.length === 0) return { repeats: seen[0]?.execution_id ?? null };
+  if (id) await releaseKey(tx, robot, key);
+  const receipt = { trigger_type: "event" as const, key, due_at: tx.now };
+
+  const entry = entryFor(robot, event);
+  if (entry && "refused" in entry) {
+    await writeReceipts(tx, robot, [{ ...receipt, ...receiptFor(entry) }]);
+    return entry;
+  }
+
+  const dedupe_key = entry && dedupeKey(entry, data);
+  const window = entry?.dedupe?.window;
+  const alike = dedupe_key && window ? await runsWithDedupeKey(tx, robot, dedupe_key, window) : [];
+  const request = {
+    trigger: "event" as const,
+    input: { source, event_type, data },
+    causes,
+    mode,
+    waitsItsTurn,
+  };
+  const admissions: (Execution | Refusal)[] = [];
+  for (const subscription of notServedBy(alike, audience)) {
+    const admission = await admitRun(tx, robot, { ...request, subscription });
+    const marks = { subscription_id: subscription?.id ?? null, dedupe_key };
+    if (dedupe_key && !("refused" in admission) && admission.mode === "standard")
+      await forgiveAlike(tx, robot, dedupe_key, marks.subscription_id);
+    await writeReceipts(tx, robot, [{ ...receipt, ...receiptFor(admission), ...marks }]);
+    admissions.push(admission);
+  }
+
+  // A personal robot runs once for each subscriber, and any one run counts as the event's.
+  const outcome = admissions.find((admission) => !("refused" in admission)) ?? admissions[0];
+  if (outcome) return outcome;
+
+  const repeats = alike[0]?.execution_id ?? null;
+  const reason = `A duplicate of the event that started ${repeats}, within ${window} of it.`;
+  await writeReceipts(tx, robot, [{ ...receipt, outcome: "skipped", reason }]);
+  return { repeats };
+}

@@ -1,0 +1,146 @@
+import { sql } from "kysely";
+import { mayWrite } from "../../access/actor.ts";
+import { type Core, transact } from "../../db/core.ts";
+import { DatabaseUnavailable } from "../../db/database.ts";
+import { readAncestors } from "../../events/chain.ts";
+import { consumeOn, type HandlerContext } from "../../events/consume.ts";
+import type { Envelope } from "../../events/envelope.ts";
+import { typeMatcher } from "../../events/pattern.ts";
+import { BROKER } from "../../events/publish.ts";
+import { EVERY_WORKSPACE } from "../../events/queues.ts";
+import { readEventsById } from "../../events/read.ts";
+import { logTransport } from "../../events/transports/database.ts";
+import { describeError } from "../../lib/errors.ts";
+import { redact } from "../../lib/redaction.ts";
+import { isRecord } from "../../lib/tree.ts";
+import type { Refusal } from "../admission/run-request.ts";
+import { lockRobot, type Robot, toRobot } from "../definition/store.ts";
+import { sharedPayload } from "../history/personal-events.ts";
+import { offerEvent, unmatched } from "./events.ts";
+
+/** An event that this many robots' runs have led up to starts no more. */
+const LONGEST_CHAIN = 5;
+
+const listeningRobots = ({ db }: Core) =>
+  db
+    .selectFrom("robots")
+    .where("deleted_at", "is", null)
+    .where(sql<boolean>`fields->'robot_config'->'events' @> '[{"type": "event"}]'`);
+
+async function patternsInUse(core: Core): Promise<string[]> {
+  const rows = await listeningRobots(core)
+    .select(
+      sql<string>`jsonb_path_query(fields, '$.robot_config.events[*] ? (@.type == "event").source')`.as(
+        "pattern",
+      ),
+    )
+    .distinct()
+    .execute();
+  return rows.map(({ pattern }) => pattern).sort();
+}
+
+const entriesFor = ({ spec }: Robot, eventType: string) =>
+  spec.robot_config.events.filter(({ type, source }) => type === "event" && typeMatcher([source])(eventType));
+
+const field = ({ payload }: Envelope, key: string) => (isRecord(payload) ? payload[key] : undefined);
+
+/** The robot runs among an event and its causes. */
+async function runsBehind(core: Core, workspaceId: string, { event_id }: Envelope): Promise<Envelope[]> {
+  const events = await readEventsById(core, workspaceId, [
+    event_id,
+    ...(await readAncestors(core, workspaceId, event_id)),
+  ]);
+  return events
+    .map(({ envelope }) => envelope)
+    .filter((each) => each.event_type === "execution.created" && field(each, "robot"));
+}
+
+/** A user's event starts only what that user could start directly. */
+async function mayStart({ db }: Core, { publisher }: HandlerContext, robot: Robot): Promise<boolean> {
+  if (!publisher || publisher === BROKER) return true;
+  const workspaceId = robot.workspace_id;
+  const membership = await db
+    .selectFrom("memberships")
+    .select("role")
+    .where("user_id", "=", publisher)
+    .where("workspace_id", "=", workspaceId)
+    .executeTakeFirst();
+  return Boolean(
+    membership && mayWrite({ userId: publisher, workspaceId, role: membership.role }, robot.created_by),
+  );
+}
+
+/** The log has no sender who would try again, so its events wait in the robot's own queue. */
+function offer(core: Core, { id }: Robot, envelope: Envelope, refusal?: Refusal) {
+  const { event_id, event_type } = envelope;
+  return transact(core, async (tx) => {
+    const robot = await lockRobot(tx, id);
+    await offerEvent(tx, robot, {
+      source: event_type,
+      event_type,
+      data: await sharedPayload(tx, robot.workspace_id, envelope),
+      id: event_id,
+      causes: [event_id],
+      entries: entriesFor(robot, event_type),
+      refusal,
+      waitsItsTurn: true,
+    });
+  });
+}
+
+/** One robot that cannot be started still leaves a receipt, and keeps the event from no other. */
+async function offerOrExplain(
+  core: Core,
+  robot: Robot,
+  envelope: Envelope,
+  refusal?: Refusal,
+): Promise<void> {
+  try {
+    await offer(core, robot, envelope, refusal);
+  } catch (err) {
+    if (err instanceof DatabaseUnavailable) throw err;
+    core.log.error({ err, robot: robot.member_id }, "A run for an event could not be started.");
+    const reason = `The run could not be started: ${redact(describeError(err))}`;
+    await offer(core, robot, envelope, { refused: "unstartable", reason });
+  }
+}
+
+async function offerToRobots(core: Core, envelope: Envelope, context: HandlerContext): Promise<void> {
+  const { event_type, correlation_ids } = envelope;
+  const { workspace_id = "", publisher } = context;
+  // An event's receipt is an event too, and two robots could otherwise trade them for ever.
+  if (!publisher && event_type.startsWith("receipt.") && field(envelope, "trigger_type") === "event") return;
+  const rows = await listeningRobots(core)
+    .selectAll()
+    .where("workspace_id", "=", workspace_id)
+    .orderBy("id")
+    .execute();
+  const robots = rows.map(toRobot).filter((robot) => entriesFor(robot, event_type).length > 0);
+  const runs = robots.length > 0 ? await runsBehind(core, workspace_id, envelope) : [];
+  // A preview sends nothing, so it must not start a robot that would.
+  if (!publisher && runs.some((run) => field(run, "mode") === "preview")) return;
+  const emitter =
+    !publisher &&
+    (field(envelope, "robot") ??
+      runs.filter((run) => run.event_id === correlation_ids[0]).map((run) => field(run, "robot"))[0]);
+
+  for (const listed of robots.filter(({ member_id }) => member_id !== emitter)) {
+    let refusal: string | undefined;
+    if (runs.length >= LONGEST_CHAIN)
+      refusal = `The chain of robots was cut: ${LONGEST_CHAIN} runs have led up to this event already.`;
+    if (!(await mayStart(core, context, listed))) refusal = "The event's publisher may not start this robot.";
+    await offerOrExplain(core, listed, envelope, refusal ? unmatched(refusal) : undefined);
+  }
+}
+
+/** Starts the robots whose `events` name a pattern on the log. Only those types are ever queued. */
+export const startBackboneTriggers = (core: Core) =>
+  consumeOn(
+    logTransport(core, EVERY_WORKSPACE, { read: () => patternsInUse(core), changedBy: ["robot.*"] }),
+    {
+      queue: "services.watchbill.robot_triggers",
+      types: ["#"],
+      concurrency: 1,
+      handler: (_, envelope, context) => offerToRobots(core, envelope, context),
+    },
+  );

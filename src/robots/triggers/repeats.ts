@@ -1,0 +1,80 @@
+import { sql } from "kysely";
+import type { Tx } from "../../db/core.ts";
+import { later } from "../../lib/clock.ts";
+import { toMs } from "../../lib/duration.ts";
+import type { Execution } from "../../runs/store.ts";
+import type { Robot } from "../definition/store.ts";
+import { type Receipt, receiptFor, writeReceipts } from "./receipts.ts";
+
+/** A run that failed, was cancelled or was a dry run has not dealt with its event. */
+const dealtWith = sql<boolean>`(execution_id is not null and not exists (
+  select from executions
+  where id = receipts.execution_id and (status in ('failed', 'cancelled') or mode != 'standard')))`;
+
+/** A receipt that started a run is part of the robot's history, so it stays, under a key that nothing repeats. */
+const SET_ASIDE = { key: sql<string>`gen_random_uuid()::text`, cause: null };
+
+export type EarlierRun = Pick<Receipt, "subscription_id" | "execution_id">;
+
+const earlierRuns = (tx: Tx, robot: Robot) =>
+  tx.db
+    .selectFrom("receipts")
+    .select(["subscription_id", "execution_id"])
+    .where("robot_id", "=", robot.id)
+    .where(dealtWith)
+    .orderBy("execution_id");
+
+/** The runs that have dealt with the event of this id, or are doing so. */
+export const runsWithKey = (tx: Tx, robot: Robot, key: string): Promise<EarlierRun[]> =>
+  earlierRuns(tx, robot).where("key", "=", key).execute();
+
+/** The same for the events that are alike under `dedupe`. */
+export const runsWithDedupeKey = (tx: Tx, robot: Robot, key: string, window: string): Promise<EarlierRun[]> =>
+  earlierRuns(tx, robot)
+    .where("dedupe_key", "=", key)
+    .where("due_at", ">", later(tx.now, -toMs(window)))
+    .execute();
+
+/** The event has come again, so those of its receipts that did not deal with it make way for new ones. */
+export async function releaseKey(tx: Tx, robot: Robot, key: string): Promise<void> {
+  const same = sql<boolean>`robot_id = ${robot.id} and key = ${key}`;
+  await tx.db.deleteFrom("receipts").where(same).where("execution_id", "is", null).execute();
+  await tx.db
+    .updateTable("receipts")
+    .set(SET_ASIDE)
+    .where(same)
+    .where(sql<boolean>`not ${dealtWith}`)
+    .execute();
+}
+
+/** A new run makes up for the events like its own that failed or were refused. */
+export async function forgiveAlike(
+  tx: Tx,
+  robot: Robot,
+  dedupeKey: string,
+  subscriptionId: string | null,
+): Promise<void> {
+  await tx.db
+    .updateTable("receipts")
+    .set({ cause: null })
+    .where("robot_id", "=", robot.id)
+    .where("dedupe_key", "=", dedupeKey)
+    .where("subscription_id", "is not distinct from", subscriptionId)
+    .where("cause", "is not", null)
+    .execute();
+}
+
+/** A retry takes over its event's id and dedupe key, or the sender's next repeat would do the work twice. */
+export async function handOverKeys(tx: Tx, robot: Robot, first: Execution, retry: Execution): Promise<void> {
+  const receipt = await tx.db
+    .selectFrom("receipts")
+    .select(["trigger_type", "key", "dedupe_key", "subscription_id"])
+    .where("execution_id", "=", first.id)
+    .where("trigger_type", "=", "event")
+    .executeTakeFirst();
+  if (!receipt) return;
+  await tx.db.updateTable("receipts").set(SET_ASIDE).where("execution_id", "=", first.id).execute();
+  await writeReceipts(tx, robot, [
+    { ...receipt, ...receiptFor(retry), reason: "started by hand", due_at: tx.now },
+  ]);
+}

@@ -1,0 +1,61 @@
+import type { Actor } from "../../access/actor.ts";
+import { type Core, type Tx, transact } from "../../db/core.ts";
+import { transactWithOthers } from "../../db/shared-transactions.ts";
+import { invalidFields } from "../../lib/validation.ts";
+import { MOST_MESSAGES } from "../../runs/schema.ts";
+import { type Admit, admissionTo, admitRun } from "../admission/admit.ts";
+import type { RunRequest } from "../admission/run-request.ts";
+import { lockRobotFor } from "../definition/store.ts";
+import { deleteConversation, lockOwnConversation } from "../host/conversations.ts";
+import { type EventOutcome, type IncomingEvent, offerEvent } from "./events.ts";
+
+export interface Trigger extends Omit<RunRequest, "subscription"> {
+  /** The caller's chat with the robot's host. Its history goes first, and it ends when the run is accepted. */
+  conversationId?: string;
+  eventId?: string;
+}
+
+export const sendEvent = (core: Core, actor: Actor, memberId: string, event: IncomingEvent) =>
+  transact(core, async (tx) => offerEvent(tx, await lockRobotFor(tx, actor, memberId), event));
+
+const admissions = new WeakMap<Tx, Admit>();
+
+/** A burst of requests to one robot shares a transaction, or each would hold a connection to wait for its lock. */
+const admitWithOthers = (core: Core, actor: Actor, memberId: string, request: Trigger) =>
+  transactWithOthers(core, `trigger ${actor.workspaceId} ${memberId}`, async (tx) => {
+    const robot = await lockRobotFor(tx, actor, memberId);
+    const admit = admissions.get(tx) ?? admissionTo(tx, robot);
+    admissions.set(tx, admit);
+    return admit(request);
+  });
+
+/** A run that a caller asks for. */
+export function triggerRobot(
+  core: Core,
+  actor: Actor,
+  memberId: string,
+  request: Trigger,
+): Promise<EventOutcome> {
+  const { trigger, input, mode, causes, conversationId, eventId } = request;
+  if (trigger === "event")
+    return sendEvent(core, actor, memberId, {
+      ...input,
+      source: input.source ?? "",
+      id: eventId,
+      mode,
+      causes,
+    });
+  if (!conversationId) return admitWithOthers(core, actor, memberId, request);
+  return transact(core, async (tx) => {
+    const robot = await lockRobotFor(tx, actor, memberId);
+    const conversation = await lockOwnConversation(tx, actor, robot, conversationId);
+    const messages = [...conversation.messages, ...(input.messages ?? [])];
+    if (messages.length === 0 || messages.length > MOST_MESSAGES) {
+      const message = `With the conversation's, there must be 1 to ${MOST_MESSAGES} of these.`;
+      throw invalidFields([{ path: ["messages"], message }]);
+    }
+    const admission = await admitRun(tx, robot, { ...request, input: { ...input, messages } });
+    if (!("refused" in admission)) await deleteConversation(tx, conversation.id);
+    return admission;
+  });
+}

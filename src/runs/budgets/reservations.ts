@@ -1,0 +1,157 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { sql } from "kysely";
+import { sendAhead, type Tx, transact } from "../../db/core.ts";
+import type { Lease } from "../../db/jobs/leases.ts";
+import { hold } from "../../db/jobs/leases.ts";
+import { later } from "../../lib/clock.ts";
+import type { Usage } from "../../models/reply.ts";
+import type { Execution } from "../store.ts";
+import { RunFailure, Waiting } from "../worker/interruptions.ts";
+import { beforeStep, type Run } from "../worker/run.ts";
+import { save } from "../worker/saving.ts";
+import { type Cost, monthOf, requireBudget, spentLimit } from "./budget.ts";
+
+type Spent = Pick<Execution, "input_tokens" | "output_tokens" | "usd" | "steps">;
+
+interface Standing extends Spent {
+  reserved_steps: number;
+  reserved_tokens: number;
+  reserved_usd: number;
+  month_usd: number;
+  month_reserved_usd: number;
+}
+
+interface MonthlyLimit {
+  robotId: number;
+  usd: number;
+}
+
+/** Most calls end soon, so a blocked worker looks again after each of these before it lets go. */
+const PAUSES_MS = [20, 50, 100, 200, 400, 800];
+const RETURN_AFTER_MS = 2000;
+
+const holderOf = ({ jobId, attempt }: Lease) => `${jobId}:${attempt}`;
+
+function monthlyLimitOf({ robot_id, host_of, settings }: Execution): MonthlyLimit | undefined {
+  const robotId = robot_id ?? host_of;
+  return robotId !== null && settings.cost_limit ? { robotId, usd: settings.cost_limit } : undefined;
+}
+
+/**
+ * A reservation is kept on the row that its worker holds, and lasts until the calls' results are
+ * recorded. One for tool calls is void after a takeover; one for a model call holds until it is charged.
+ * This is one statement, because a call's charge and its release commit together and must be seen so.
+ */
+async function readStanding(tx: Tx, { execution, lease }: Run, monthly: MonthlyLimit | undefined) {
+  const { id, created_at } = execution;
+  const sharing = monthly
+    ? sql`(robot_id = ${monthly.robotId} or host_of = ${monthly.robotId})
+        and created_at >= ${monthOf(created_at)} and created_at < ${monthOf(created_at, 1)}`
+    : sql`id = ${id}`;
+  const reserved = sql`reserved_steps, reserved_tokens, reserved_usd`;
+  const isLive = sql`reserved_steps > 0 and (reserved_tokens > 0 or reserved_by = job_id || ':' || attempt) and job_id != ${lease.jobId}`;
+  const { rows } = await sql<Standing>`
+    with runs as (
+      select id, usd, ended_at, job_id, attempt, reserved_by, ${reserved} from executions where ${sharing}
+    ), live as (
+      select id = ${id} as own, ${reserved} from runs where ${isLive}
+      union all
+      select execution_id = ${id}, ${reserved} from tasks
+      where execution_id = any(array(select id from runs where ended_at is null)) and ${isLive}
+    )
+    select input_tokens, output_tokens, usd, steps, others.*, (select sum(usd) from runs) as month_usd
+    from executions, (
+      select coalesce(sum(reserved_steps) filter (where own), 0)::float as reserved_steps,
+             coalesce(sum(reserved_tokens) filter (where own), 0)::float as reserved_tokens,
+             coalesce(sum(reserved_usd) filter (where own), 0) as reserved_usd,
+             coalesce(sum(reserved_usd), 0) as month_reserved_usd
+      from live) as others
+    where id = ${id}`.execute(tx.db);
+  return rows[0] as Standing;
+}
+
+/** Says whether it reserved. Throws if what is spent leaves no room, whatever becomes of others' calls. */
+async function tryToReserve(tx: Tx, run: Run, cost: Cost, monthly: MonthlyLimit | undefined) {
+  const { execution, lease } = run;
+  const limit = `budget ${monthly?.robotId ?? execution.id}`;
+  await sendAhead(tx, sql`select pg_advisory_xact_lock(hashtextextended(${limit}, 0))`.compile(tx.db));
+  const standing = await readStanding(tx, run, monthly);
+  const { input_tokens, output_tokens, usd, steps } = standing;
+  const spent = { budget: execution.budget, input_tokens, output_tokens, usd, steps };
+  requireBudget(spent, cost.steps);
+  if (monthly && standing.month_usd >= monthly.usd) {
+    const message = `The run is over budget: this month's cost_limit of ${monthly.usd} USD is spent. Raise it, or runs resume next month.`;
+    throw new RunFailure("cost_limit", message);
+  }
+  // A call that costs no tokens or money need not wait for those that do.
+  const promised = {
+    ...spent,
+    steps: steps + standing.reserved_steps,
+    input_tokens: input_tokens + (cost.tokens && standing.reserved_tokens),
+    usd: usd + (cost.usd && standing.reserved_usd),
+  };
+  if (spentLimit(promised, cost.steps)) return false;
+  if (monthly && standing.month_usd + standing.month_reserved_usd >= monthly.usd) return false;
+  await hold(tx, lease, {
+    reserved_by: holderOf(lease),
+    reserved_steps: cost.steps,
+    reserved_tokens: cost.tokens,
+    reserved_usd: cost.usd,
+  });
+  return true;
+}
+
+/**
+ * The gate before every model or tool call. Where others spend from the same limit at the same
+ * time, it also reserves the call's greatest cost, and waits while only their reservations block it.
+ * A lone agent knows its own totals, and goes on without a word to the database.
+ */
+export async function admitCalls(
+  run: Run,
+  steps: number,
+  estimate?: () => Omit<Cost, "steps">,
+): Promise<void> {
+  if (run.unsaved.length > 0) await save(run, {});
+  beforeStep(run, steps);
+  const monthly = estimate && monthlyLimitOf(run.execution);
+  if (!run.delegated && !monthly) return;
+  const cost = { steps, tokens: 0, usd: 0, ...estimate?.() };
+  for (const pause of PAUSES_MS) {
+    if (await transact(run, (tx) => tryToReserve(tx, run, cost, monthly))) return;
+    await sleep(pause);
+    beforeStep(run, steps);
+  }
+  throw new Waiting({ until: later(run.clock.now(), RETURN_AFTER_MS) });
+}
+
+/** Charges a model call that has no entry, and frees what was reserved for it. It needs no lease. */
+export async function chargeUnrecorded(run: Run, usage: Usage, holder = holderOf(run.lease)): Promise<void> {
+  const { execution, lease } = run;
+  const totals = await transact(run, async ({ db }) => {
+    const charged = await db
+      .updateTable("executions")
+      .set((eb) => ({
+        input_tokens: eb("input_tokens", "+", usage.input_tokens),
+        output_tokens: eb("output_tokens", "+", usage.output_tokens),
+        usd: eb("usd", "+", usage.usd),
+      }))
+      .where("id", "=", execution.id)
+      .returning(["input_tokens", "output_tokens", "usd"])
+      .executeTakeFirst();
+    await sql`update ${sql.table(lease.table)} set reserved_steps = 0
+      where id = ${lease.row} and reserved_by = ${holder}`.execute(db);
+    return charged;
+  });
+  run.execution = { ...run.execution, ...totals };
+}
+
+/** The row's last worker may have died in a model call. Nobody knows its cost, so all that it reserved is charged. */
+export async function chargeLostCall(run: Run): Promise<void> {
+  const { reserved_by, reserved_steps, reserved_tokens, reserved_usd } = run.delegated?.task ?? run.execution;
+  if (reserved_by && reserved_steps > 0 && reserved_tokens > 0)
+    await chargeUnrecorded(
+      run,
+      { input_tokens: reserved_tokens, output_tokens: 0, usd: reserved_usd },
+      reserved_by,
+    );
+}

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { defineTypes, ownTypes } from "../events/registry.ts";
+import {
+  FEEDBACK_REQUESTED,
+  FEEDBACK_RESPONSE,
+  FeedbackRequested,
+  FeedbackResponse,
+} from "../feedback/schema.ts";
+import { Phase } from "./schema.ts";
+
+const About = z.object({
+  execution_id: z.string(),
+  robot: z.string().optional(),
+  error: z.string().optional(),
+});
+
+export const executionTypes = [
+  ...ownTypes(
+    "execution",
+    [
+      "created",
+      "confirmed",
+      "updated",
+      "steered",
+      "started",
+      "paused",
+      "waiting",
+      "resumed",
+      "completed",
+      "failed",
+      "cancelled",
+    ],
+    About,
+  ),
+  ...ownTypes("execution.phase", ["started", "completed"], About.extend({ phase: Phase })),
+  ...ownTypes(
+    "execution.approval",
+    ["requested", "approved", "denied", "cancelled"],
+    About.extend({ approval_id: z.string(), tool: z.string(), decided_by: z.string().nullable() }),
+  ),
+  ...defineTypes("agentforge", [FEEDBACK_REQUESTED], FeedbackRequested),
+  ...defineTypes("agentforge", [FEEDBACK_RESPONSE], FeedbackResponse),
+];

@@ -1,0 +1,79 @@
+import { setMaxListeners } from "node:events";
+import type { Updateable } from "kysely";
+import type { Catalog } from "../../agents/catalog.ts";
+import type { Core, Tx } from "../../db/core.ts";
+import type { Tables } from "../../db/database.ts";
+import { type Lease, LeaseLost } from "../../db/jobs/leases.ts";
+import type { Task } from "../../tasks/store.ts";
+import type { Toolbox } from "../../tools/toolbox.ts";
+import { requireBudget } from "../budgets/budget.ts";
+import { suspended } from "../control.ts";
+import type { LiveText } from "../journal/live-text.ts";
+import type { Execution } from "../store.ts";
+import { type AttemptFailure, handBack } from "./interruptions.ts";
+import type { Oversight } from "./oversight.ts";
+
+/** A `Core` that can run agents. */
+export interface Engine extends Core {
+  toolbox: Toolbox;
+  oversight: Oversight;
+  live: LiveText;
+}
+
+/** One worker's turn at an execution or at one of its delegated tasks, until that ends or must wait. */
+export interface Run extends Engine {
+  lease: Lease<"executions"> | Lease<"tasks">;
+  /** The task that the lease is on, if it is on one, and the time spent on it so far. */
+  delegated?: { task: Task; ranMs(): number };
+  /** As of this worker's latest write. */
+  execution: Execution;
+  catalog: Catalog;
+  /** Aborts the step in hand, with the reason to throw. */
+  signal: AbortSignal;
+  /** The server is stopping: begin no new step. */
+  draining: AbortSignal;
+  /** Running time so far, earlier turns included. */
+  ranMs(): number;
+  /** Models that have failed for good in this turn, and are not asked again. */
+  givenUp: Map<string, AttemptFailure>;
+  /** See `saveWithNext`. */
+  unsaved: Write[];
+}
+
+export type Turn = Pick<Run, "lease" | "delegated" | "execution" | "ranMs" | "unsaved">;
+
+export type ExecutionChanges = Updateable<Tables["executions"]>;
+
+/** Changes to an execution, and what is stored in the same transaction. */
+export interface Write {
+  changes?: ExecutionChanges;
+  store?(tx: Tx, execution: Execution): Promise<unknown> | unknown;
+}
+
+/** Does a worker's `work` so that a pause stops its next step, and the execution's end aborts its calls. */
+export async function overseen<T>(turn: Run, work: (run: Run) => Promise<T>): Promise<T> {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  const run = { ...turn, signal: controller.signal };
+  const follow = () => controller.abort(turn.signal.reason);
+  turn.signal.throwIfAborted();
+  turn.signal.addEventListener("abort", follow);
+  const stopWatching = run.oversight.watch(run.execution.id, ({ status, ended_at }) => {
+    if (ended_at) controller.abort(new LeaseLost());
+    else run.execution = { ...run.execution, status };
+  });
+  try {
+    return await work(run);
+  } finally {
+    stopWatching();
+    turn.signal.removeEventListener("abort", follow);
+  }
+}
+
+/** Throws unless the run may make this many more calls, as far as this worker knows. */
+export function beforeStep(run: Run, calls = 1): void {
+  run.signal.throwIfAborted();
+  if (run.draining.aborted) throw handBack();
+  if (run.execution.status !== "running") throw suspended(run.execution.id);
+  requireBudget(run.execution, calls);
+}

@@ -1,0 +1,106 @@
+import { sql } from "kysely";
+import { type Core, type Tx, transact } from "../../db/core.ts";
+import { hold } from "../../db/jobs/leases.ts";
+import { transactWithOthers } from "../../db/shared-transactions.ts";
+import { mayRun, suspended } from "../control.ts";
+import { type Execution, reportExecution } from "../store.ts";
+import { handBack } from "./interruptions.ts";
+import type { ExecutionChanges, Run, Turn, Write } from "./run.ts";
+
+/** Undoes a worker's transaction if a person has stopped or changed the execution since it was `known`. */
+function requireUndisturbed(known: Execution, latest: Execution): void {
+  if (!mayRun(latest)) throw suspended(latest.id);
+  if (latest.revision !== known.revision) throw handBack();
+}
+
+/** The fence of a delegated task, with its locks in their order: execution, team, task. */
+export async function holdTask(tx: Tx, turn: Turn & Required<Pick<Turn, "delegated">>): Promise<Execution> {
+  const { delegated } = turn;
+  const [execution, , task] = await Promise.all([
+    // Tasks run side by side, so the execution has run as long as the furthest of them.
+    tx.db
+      .updateTable("executions")
+      .set({ ran_ms: sql`greatest(ran_ms, ${turn.ranMs()})` })
+      .where("id", "=", turn.execution.id)
+      .returningAll()
+      .executeTakeFirstOrThrow(),
+    tx.db
+      .selectFrom("nodes")
+      .select("id")
+      .where("id", "=", delegated.task.team_id)
+      .forNoKeyUpdate()
+      .execute(),
+    hold(tx, { ...turn.lease, table: "tasks" }, { ran_ms: delegated.ranMs() }),
+  ]);
+  delegated.task = task;
+  return execution;
+}
+
+const holdExecution = (tx: Tx, { lease }: Turn, changes: object) =>
+  hold(tx, { ...lease, table: "executions" }, changes);
+
+/** Passes the fence of an execution's own job, and stores what is unsaved and then `write`. */
+export async function writeFenced(tx: Tx, turn: Turn, write: Write): Promise<Execution> {
+  const writes = [...turn.unsaved, write];
+  const changes = Object.assign({ ran_ms: turn.ranMs() }, ...writes.map((each) => each.changes));
+  const latest = await holdExecution(tx, turn, changes);
+  requireUndisturbed(turn.execution, latest);
+  for (const { store } of writes) await store?.(tx, latest);
+  return latest;
+}
+
+/** A transaction behind the fence: it changes the execution, then does `work`. */
+export function save<T = void>(
+  run: Run,
+  changes: ExecutionChanges,
+  work?: (tx: Tx) => Promise<T> | T,
+): Promise<T> {
+  return transact(run, async (tx) => {
+    const { delegated } = run;
+    const latest = await (delegated
+      ? holdTask(tx, { ...run, delegated })
+      : writeFenced(tx, run, { changes }));
+    if (delegated) requireUndisturbed(run.execution, latest);
+    run.execution = latest;
+    tx.afterCommit(() => run.unsaved.splice(0));
+    return (await work?.(tx)) as T;
+  });
+}
+
+/**
+ * Saves a commit: the write goes with the run's next one, and before its next call at the latest.
+ * Only for what follows from the record alone, since after a crash or a wait it is worked out again.
+ */
+export function saveWithNext(
+  run: Run,
+  changes: Partial<Pick<Execution, "phase">>,
+  store: Write["store"],
+): void {
+  run.execution = { ...run.execution, ...changes };
+  run.unsaved.push({ changes, store });
+}
+
+/** Runs of one robot share its lock and tend to start and end in waves, so they share those commits. */
+export const transactWithSiblings = <T>(
+  core: Core,
+  { id, robot_id }: Execution,
+  moment: "start" | "end",
+  work: (tx: Tx) => Promise<T>,
+) => transactWithOthers(core, `${moment} ${robot_id ?? id}`, work);
+
+/** Marks the execution as running, with `onFirstStart` in the same transaction. Work begins with it. */
+export async function begin<T>(run: Run, onFirstStart?: (tx: Tx) => Promise<T>): Promise<T | undefined> {
+  const { status, started_at } = run.execution;
+  if (status === "running") return undefined;
+  const { latest, made } = await transactWithSiblings(run, run.execution, "start", async (tx) => {
+    const latest = await holdExecution(tx, run, {
+      status: sql`case when status = 'pending' and not queued then 'running' else status end`,
+      started_at: started_at ?? tx.now,
+    });
+    requireUndisturbed(run.execution, latest);
+    reportExecution(tx, latest, started_at ? "resumed" : "started");
+    return { latest, made: started_at ? undefined : await onFirstStart?.(tx) };
+  });
+  run.execution = latest;
+  return made;
+}

@@ -1,0 +1,150 @@
+import type { JSONSchema7 } from "@ai-sdk/provider";
+import {
+  type CallToolResult,
+  Client,
+  ProtocolError,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
+import type { McpServer } from "../../agents/schema.ts";
+import { toMs } from "../../lib/duration.ts";
+import { describeError } from "../../lib/errors.ts";
+import { httpFetch } from "../../lib/http/fetch.ts";
+import { hasBigInt, mayBeRounded, stringifyJson } from "../../lib/json.ts";
+import { VERSION } from "../../lib/version.ts";
+import type { OutsideTool, ToolArguments } from "../tool.ts";
+import { NoAnswer, WOULD_ROUND } from "../tool.ts";
+import { stdioTransport } from "./stdio.ts";
+
+/** One MCP server, connected when first needed and again after it fails. */
+export interface McpConnection {
+  listTools(): Promise<OutsideTool[]>;
+  isBusy(): boolean;
+  close(): Promise<void>;
+}
+
+/** `npx` may have to download the server first. */
+const SHORTEST_START_MS = 60_000;
+/** Calls end by our own deadline, which follows the product's clock. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1;
+
+const NOT_EXACT = "[an integer too large to be read exactly]";
+
+function resultText({ content = [], structuredContent }: CallToolResult): string {
+  if (content.length === 0 && structuredContent !== undefined)
+    return stringifyJson(structuredContent, (_, value) => (mayBeRounded(value) ? NOT_EXACT : value));
+  const texts = content.map((block) => {
+    if (block.type === "text") return block.text;
+    if (block.type === "resource_link") return `${block.name}: ${block.uri}`;
+    if (block.type !== "resource") return `[${block.mimeType} content, not shown]`;
+    return "text" in block.resource ? block.resource.text : `[${block.resource.uri}, not shown]`;
+  });
+  return texts.join("\n");
+}
+
+const httpStatusOf = (error: unknown) => (error as { status?: unknown } | undefined)?.status;
+
+export function connectMcp(name: string, server: McpServer, cwd: string): McpConnection {
+  let session: ReturnType<typeof open> | undefined;
+  let calls = 0;
+  /** Ends sessions that the server has forgotten, once no call still waits to be refused on one. */
+  const expired = new Set<() => Promise<void>>();
+
+  function open() {
+    const { command, url = "", headers } = server;
+    const stdio = command ? stdioTransport({ ...server, command, cwd }) : undefined;
+    const transport =
+      stdio ??
+      new StreamableHTTPClientTransport(new URL(url), {
+        requestInit: { headers },
+        fetch: httpFetch as typeof fetch,
+      });
+    const client = new Client({ name: "watchbill", version: VERSION });
+    const timeout = Math.max(toMs(server.timeout), stdio ? SHORTEST_START_MS : 0);
+    const explain = (error: unknown) => {
+      const said = stdio?.lastWords();
+      return new Error(
+        `MCP server "${name}" failed: ${describeError(error)}${said ? ` (it said: ${said})` : ""}`,
+      );
+    };
+    const forget = () => {
+      if (session?.client === client) session = undefined;
+    };
+    const close = () => {
+      forget();
+      return transport.close().catch(() => {});
+    };
+    client.onclose = forget;
+    const tools = client
+      .connect(transport, { timeout })
+      .then(async () => (await client.listTools(undefined, { timeout })).tools)
+      .catch(async (error: unknown) => {
+        await close();
+        throw explain(error);
+      });
+    return { client, tools, explain, forget, close };
+  }
+
+  async function call(
+    tool: string,
+    args: ToolArguments,
+    signal: AbortSignal,
+    renew = true,
+  ): Promise<CallToolResult> {
+    session ??= open();
+    const { client, tools, explain, forget, close } = session;
+    await tools;
+    try {
+      return await client.callTool({ name: tool, arguments: args }, { signal, timeout: NO_TIMEOUT_MS });
+    } catch (error) {
+      // A restarted server refuses the old session before it runs anything, so this repeats nothing.
+      const status = httpStatusOf(error);
+      if (!renew || (status !== 404 && status !== 400)) {
+        const wasRefused = error instanceof ProtocolError || (typeof status === "number" && status < 500);
+        throw wasRefused ? explain(error) : new NoAnswer(explain(error).message);
+      }
+      forget();
+      expired.add(close);
+      return call(tool, args, signal, false);
+    }
+  }
+
+  async function whileBusy<T>(work: () => Promise<T>): Promise<T> {
+    calls++;
+    try {
+      return await work();
+    } finally {
+      if (--calls === 0) {
+        for (const close of expired) void close();
+        expired.clear();
+      }
+    }
+  }
+
+  return {
+    isBusy: () => calls > 0,
+    close: async () => session?.close(),
+    async listTools() {
+      session ??= open();
+      const { tools } = session;
+      return (await whileBusy(() => tools)).map(
+        ({ name: tool, description = "", inputSchema, annotations }) => ({
+          name: `${name}.${tool}`,
+          description,
+          inputSchema: inputSchema as JSONSchema7,
+          readOnly: annotations?.readOnlyHint ?? false,
+          idempotent: annotations?.idempotentHint ?? false,
+          destructive: annotations?.destructiveHint === true && !annotations.readOnlyHint,
+          approvers: server.approvers,
+          timeout: server.timeout,
+          async call(args, signal) {
+            // Over HTTP the MCP library writes the request, and it knows no bigint.
+            if (server.url && hasBigInt(args)) throw new Error(`The tool did not run. ${WOULD_ROUND}`);
+            const result = await whileBusy(() => call(tool, args, signal));
+            if (result.isError) throw new Error(resultText(result));
+            return { text: resultText(result) };
+          },
+        }),
+      );
+    },
+  };
+}

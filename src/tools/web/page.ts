@@ -1,0 +1,61 @@
+import { readText } from "../../lib/http/fetch.ts";
+import { type PlainRequest, type PlainResponse, sendRequest } from "../../lib/http/request.ts";
+import { head } from "../../lib/text.ts";
+import type { ToolOutput } from "../tool.ts";
+
+const LARGEST_BODY = 2_000_000;
+const MOST_REDIRECTS = 5;
+const TEXTUAL = /^text\/|json|xml|javascript|yaml|csv|^$/;
+
+async function htmlToText(html: string, base: URL): Promise<string> {
+  const { convert } = await import("html-to-text");
+  const absolute = (href: string) => (URL.canParse(href, base.href) ? new URL(href, base).href : href);
+  return convert(html, {
+    wordwrap: false,
+    limits: { maxDepth: 200 },
+    selectors: [
+      ...["img", "svg", "nav", "noscript", "template"].map((selector) => ({ selector, format: "skip" })),
+      ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({
+        selector,
+        options: { uppercase: false },
+      })),
+      { selector: "a", options: { hideLinkHrefIfSameAsText: true, pathRewrite: absolute } },
+      { selector: "tr", format: "block", options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } },
+      ...["td", "th"].map((selector) => ({ selector, format: "inlineSurround", options: { suffix: " | " } })),
+    ],
+  });
+}
+
+async function readableBody(response: PlainResponse, url: URL): Promise<ToolOutput> {
+  const type = response.header("content-type")?.split(";")[0]?.toLowerCase() ?? "";
+  if (!TEXTUAL.test(type)) {
+    response.body.destroy();
+    throw new Error(`HTTP ${response.status}: the content is ${type}, which is not text.`);
+  }
+  let size = 0;
+  async function* counted(): AsyncGenerator<Uint8Array> {
+    for await (const chunk of response.body) {
+      size += chunk.length;
+      yield chunk;
+    }
+  }
+  const body = await readText(counted(), response.header("content-type"), LARGEST_BODY + 1);
+  const text = type.includes("html") ? await htmlToText(body, url) : body;
+  if (response.status >= 300) throw new Error(`HTTP ${response.status}: ${head(text, 2000)}`);
+  if (size <= LARGEST_BODY) return { text };
+  return { text: `${text}\n[cut: only the first 2 MB were read]`, partial: true };
+}
+
+/** GETs a URL as readable text. `optionsFor` is asked afresh at each redirect, and may refuse it. */
+export async function getAsText(start: URL, optionsFor: (url: URL) => PlainRequest): Promise<ToolOutput> {
+  let url = start;
+  for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+    if (!/^https?:$/.test(url.protocol)) throw new Error("Only http and https URLs can be read.");
+    const response = await sendRequest(url, optionsFor(url));
+    const location = response.status >= 300 && response.status < 400 && response.header("location");
+    if (!location) return readableBody(response, url);
+    response.body.destroy();
+    url = new URL(location, url);
+  }
+  throw new Error(`Gave up after ${MOST_REDIRECTS} redirects.`);
+}

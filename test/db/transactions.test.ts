@@ -1,0 +1,82 @@
+import { sql } from "kysely";
+import { expect, onTestFinished, test } from "vitest";
+import { AHEAD } from "../../src/db/connection.ts";
+import { openDatabase } from "../../src/db/database.ts";
+import { transactWithOthers } from "../../src/db/shared-transactions.ts";
+import { systemClock } from "../../src/lib/clock.ts";
+import { createDatabase } from "../support/database.ts";
+import { gate } from "../support/until.ts";
+
+async function openNotes() {
+  const db = openDatabase(await createDatabase());
+  onTestFinished(() => db.destroy());
+  await sql`create table notes (id serial, text text unique)`.execute(db);
+  const add = (tx, text) => tx.insertInto("notes").values({ text }).returning("id").executeTakeFirstOrThrow();
+  const texts = async () =>
+    (await db.selectFrom("notes").selectAll().orderBy("id").execute()).map(({ text }) => text);
+  return { db, add, texts };
+}
+
+test("statements begun together run in the order begun, which is what keeps locks in their order", async () => {
+  const { db, add, texts } = await openNotes();
+  const raw = (tx, text) => sql`insert into notes (text) values (${text})`.execute(tx);
+  await db.atomically((tx) => Promise.all([add(tx, "a"), raw(tx, "b"), add(tx, "c"), raw(tx, "d")]));
+  expect(await texts()).toEqual(["a", "b", "c", "d"]);
+});
+
+test("when one of them fails, what follows the others is not written outside the transaction", async () => {
+  const { db, add, texts } = await openNotes();
+  let straggler;
+  const failed = db.atomically((tx) => {
+    straggler = add(tx, "a").then(() => add(tx, "b"));
+    return Promise.all([straggler, Promise.reject(new Error("Refused."))]);
+  });
+  await expect(failed).rejects.toThrow("Refused.");
+  await expect(straggler).rejects.toThrow("The transaction is over.");
+  expect(await texts()).toEqual([]);
+});
+
+test("a failure that nobody waited for, or that was swallowed, fails the commit with its own cause", async () => {
+  const { db, add, texts } = await openNotes();
+  const unread = (tx) => sql.raw(`${AHEAD}insert into notes (text) values ('a')`).execute(tx);
+  const swallowed = (tx) => add(tx, "a").catch(() => {});
+  for (const addAgain of [unread, swallowed])
+    await expect(db.atomically((tx) => add(tx, "a").then(() => addAgain(tx)))).rejects.toThrow(
+      "duplicate key",
+    );
+  expect(await texts()).toEqual([]);
+});
+
+test("work that waits under one key shares a commit, and a failure in it undoes only its own", async () => {
+  const { db, add, texts } = await openNotes();
+  const committed = [];
+  const note = (text, key = "robot") =>
+    transactWithOthers({ db, clock: systemClock }, key, async (tx) => {
+      tx.afterCommit(() => committed.push(text));
+      await add(tx.db, text);
+      return (await sql`select txid_current()`.execute(tx.db)).rows[0].txid_current;
+    });
+  const [a, b, apart] = await Promise.all([note("a"), note("b"), note("apart", "other")]);
+  expect([b === a, apart === a]).toEqual([true, false]);
+
+  const settled = await Promise.allSettled([note("c"), note("a"), note("d")]);
+  expect(settled.map(({ status }) => status)).toEqual(["fulfilled", "rejected", "fulfilled"]);
+  expect((await texts()).sort()).toEqual(["a", "apart", "b", "c", "d"]);
+  expect(committed.sort()).toEqual(["a", "apart", "b", "c", "d"]);
+});
+
+test("work that loses a deadlock is done again at once", async () => {
+  const { db, add, texts } = await openNotes();
+  const gates = [gate(), gate()];
+  const lock = (tx, at) => sql`select pg_advisory_xact_lock(${at})`.execute(tx.db);
+  const cross = (at) =>
+    transactWithOthers({ db, clock: systemClock }, `robot ${at}`, async (tx) => {
+      await lock(tx, at);
+      gates[at].open();
+      await gates[1 - at].opened;
+      await lock(tx, 1 - at);
+      await add(tx.db, `note ${at}`);
+    });
+  await Promise.all([cross(0), cross(1)]);
+  expect((await texts()).sort()).toEqual(["note 0", "note 1"]);
+});
