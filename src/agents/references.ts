@@ -1,5 +1,6 @@
 import { matchesGlob, suggest } from "../lib/text.ts";
 import type { Fault, Path } from "../lib/tree.ts";
+import { localToolNames, needsHosts, serversReachedBy } from "../tools/patterns.ts";
 import { HOSTS_NEEDED } from "../tools/web/hosts.ts";
 import type { AgentSpec, Definitions } from "./schema.ts";
 
@@ -8,23 +9,6 @@ export function unknownName(kind: string, name: string | undefined, known: strin
   if (!name || known.includes(name)) return [];
   const hint = known.length ? suggest(name, known) : "Define it first.";
   return [{ path, message: `There is no ${kind} "${name}". ${hint}` }];
-}
-
-/** The tools that need no server to be asked for its list. */
-export const localToolNames = ({ tools }: Definitions) => ["fetch_url", ...Object.keys(tools.http)];
-
-/** The MCP servers that a pattern such as `files.*` reaches. */
-export function serversReachedBy(pattern: string, { tools }: Definitions): string[] {
-  const [server = "", tool] = pattern.split(".");
-  if (tool === undefined && !server.endsWith("*")) return [];
-  return Object.keys(tools.mcp).filter((name) => matchesGlob(server, name));
-}
-
-/** Whether these patterns give both `fetch_url` and a tool from the config. */
-export function needsHosts(patterns: readonly string[], definitions: Definitions): boolean {
-  const gives = (name: string) => patterns.some((pattern) => matchesGlob(pattern, name));
-  const hasServer = patterns.some((pattern) => serversReachedBy(pattern, definitions).length > 0);
-  return gives("fetch_url") && (hasServer || Object.keys(definitions.tools.http).some(gives));
 }
 
 export function checkAgent(agent: AgentSpec, definitions: Definitions, path: Path): Fault[] {

@@ -1,6 +1,5 @@
 import { type Context, Hono } from "hono";
-import { DatabaseUnavailable } from "../db/database.ts";
-import { notFound, Problem, unavailable } from "../lib/errors.ts";
+import { DatabaseUnavailable, notFound, Problem, unavailable } from "../lib/errors.ts";
 import type { Log } from "../lib/log.ts";
 import { redact } from "../lib/redaction.ts";
 import { accessRoutes } from "./access/routes.ts";

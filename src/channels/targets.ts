@@ -5,6 +5,7 @@ import { describeError } from "../lib/errors.ts";
 import { guardedDispatcher, PrivateAddress } from "../lib/http/address-guard.ts";
 import { httpFetch } from "../lib/http/fetch.ts";
 import { processTool } from "../tools/process.ts";
+import { callAlone } from "../tools/tool.ts";
 import { requireAccepted } from "./http.ts";
 import { type Message, type Platform, SendFailure } from "./platform.ts";
 
@@ -51,10 +52,8 @@ export const processTarget: Platform<undefined, ProcessTarget> = {
   async send({ core, address, message, key, signal }) {
     const catalog = await currentCatalog(core, message.workspace_id);
     try {
-      await processTool(catalog, address.process, address.args).call(
-        { id: key, ...payloadOf(message) },
-        signal,
-      );
+      const program = processTool(catalog, address.process, address.args);
+      await callAlone(program, { id: key, ...payloadOf(message) }, key, signal);
       return undefined;
     } catch (error) {
       // A program that failed part-way may have had its effect, unless it is safe to repeat.

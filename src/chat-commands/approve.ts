@@ -31,7 +31,7 @@ const deciding = (status: "approved" | "denied") =>
       );
       return [texts.whichApproval, ...listSome(lines, texts)].join("\n");
     }
-    const decision = { status, decided_by: user.user_id, reason: shorten(words.join(" "), 500) || undefined };
+    const decision = { status, settled_by: user.user_id, note: shorten(words.join(" "), 500) || undefined };
     await decideLocked(tx, await lockRunOf(tx, approval), approval.id, decision);
     return texts[status](approval.tool, approval.id);
   });

@@ -4,9 +4,9 @@ import type { ChatMessage } from "../channels/event.ts";
 import type { App } from "../channels/store.ts";
 import type { Core, Tx } from "../db/core.ts";
 import type { ChatUser } from "../delivery/tables.ts";
+import type { Locale } from "../lib/locale.ts";
 import { nearest } from "../lib/text.ts";
 import { lockRobot, type Robot } from "../robots/definition/store.ts";
-import type { Locale } from "../runs/schema.ts";
 import type { Texts } from "./texts.ts";
 
 /** Somebody has asked the bot for something. */

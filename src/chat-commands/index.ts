@@ -8,7 +8,7 @@ import { countRequest, ensureChatUser } from "../delivery/chat-users.ts";
 import { openReplies, queueReply } from "../delivery/replies.ts";
 import type { MessageHandler } from "../inbound/inbox.ts";
 import { Problem } from "../lib/errors.ts";
-import { Locale, toLocale } from "../runs/schema.ts";
+import { Locale, toLocale } from "../lib/locale.ts";
 import { approveCommand, denyCommand } from "./approve.ts";
 import { type Act, type Ask, atOnce, type Command, Refused, robotsHeardOn } from "./command.ts";
 import { followUp, runCommand } from "./run.ts";

@@ -1,4 +1,4 @@
-import type { Locale } from "../runs/schema.ts";
+import type { Locale } from "../lib/locale.ts";
 
 const en = {
   commands: "Commands:",

@@ -1,8 +1,5 @@
 import pg from "pg";
-import { describeError, errorCode } from "../lib/errors.ts";
-
-/** The database is down, full or gave up on a transaction: the same work may succeed later. */
-export class DatabaseUnavailable extends Error {}
+import { DatabaseUnavailable, describeError, errorCode } from "../lib/errors.ts";
 
 /** PostgreSQL broke a deadlock, so the transaction has certainly not committed. */
 export class RolledBack extends DatabaseUnavailable {}

@@ -64,3 +64,6 @@ export async function sendAhead(tx: Tx, query: Compilable | CompiledQuery): Prom
   const compiled = "compile" in query ? query.compile() : query;
   await tx.db.executeQuery({ ...compiled, sql: AHEAD + compiled.sql });
 }
+
+/** Statements that were begun in this order, in one transaction: they run in that order and share a round trip. */
+export const inOneTrip = <T extends unknown[]>(...statements: T) => Promise.all(statements);

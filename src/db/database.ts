@@ -3,8 +3,6 @@ import pg from "pg";
 import { parseJson, stringifyJson } from "../lib/json.ts";
 import { type Connection, classify, pipelined } from "./connection.ts";
 
-export { DatabaseUnavailable } from "./connection.ts";
-
 /** Each folder adds its own tables to this interface, beside the code that owns them. */
 // biome-ignore lint/suspicious/noEmptyInterface: filled in by module augmentation
 export interface Tables {}

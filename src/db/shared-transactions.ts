@@ -1,7 +1,8 @@
+import { DatabaseUnavailable } from "../lib/errors.ts";
 import { batched } from "./batching.ts";
 import { RolledBack } from "./connection.ts";
 import { type Core, type Tx, transact } from "./core.ts";
-import { DatabaseUnavailable, type Db } from "./database.ts";
+import type { Db } from "./database.ts";
 
 type Work = (tx: Tx) => Promise<unknown>;
 

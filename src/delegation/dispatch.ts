@@ -1,7 +1,7 @@
 import type { Core, Tx } from "../db/core.ts";
 import { wake } from "../db/jobs/leases.ts";
 import { toMs } from "../lib/duration.ts";
-import { AttemptFailure } from "../runs/worker/interruptions.ts";
+import { AttemptFailure } from "../loop/interruptions.ts";
 import { openPrerequisitesOf } from "../tasks/board/dependencies.ts";
 import { type BoardTask, BY_PRIORITY, detailedTasks } from "../tasks/board/read.ts";
 import { mayClaim, takeTask } from "../tasks/board/taking.ts";
@@ -148,7 +148,7 @@ export const OUTSIDE_PATIENCE = "24h";
  * Gives nothing if waiting is pointless. Otherwise a part, or something that one needs, is being
  * worked on or is about to be. If that is only outside the run, `until` says when to give up on it.
  */
-export async function waitFor(tx: Tx, parts: BoardTask[]): Promise<{ until?: Date } | undefined> {
+export async function prospectOf(tx: Tx, parts: BoardTask[]): Promise<{ until?: Date } | undefined> {
   if (parts.some((part) => isOpen(part) && isStarted(part))) return {};
   const needed = await openPrerequisitesOf(tx, parts);
   const inside = needed.filter((task) => !task.held_outside);

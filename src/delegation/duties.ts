@@ -3,12 +3,13 @@ import { readAgentSpecs, type StoredSpec } from "../agents/store.ts";
 import type { Tx } from "../db/core.ts";
 import { leadLine } from "../lib/text.ts";
 import { own } from "../lib/tree.ts";
-import { ofKind } from "../loop/entries.ts";
-import { runAgent } from "../loop/loop.ts";
+import { hasNews, ofKind } from "../loop/entries.ts";
+import { AttemptFailure } from "../loop/interruptions.ts";
+import { runAgent } from "../runs/agent/run-agent.ts";
+import { nothingToReport } from "../runs/agent/silence.ts";
 import type { Transcript } from "../runs/journal/transcript.ts";
-import { nothingToReport } from "../runs/silence.ts";
 import { provenanceOf } from "../runs/store.ts";
-import { AttemptFailure } from "../runs/worker/interruptions.ts";
+import type { TaskRun } from "../runs/worker/run.ts";
 import { save } from "../runs/worker/saving.ts";
 import { createTask } from "../tasks/board/edit.ts";
 import { assignTask } from "../tasks/board/taking.ts";
@@ -16,18 +17,10 @@ import type { Answer } from "../tasks/schema.ts";
 import { isOpen, type Task } from "../tasks/store.ts";
 import { allMembers, type Member } from "../teams/bindings.ts";
 import { leaderOf, type Team, workersOf } from "../teams/team.ts";
-import { isTopmost, partsOf, teamOf, waitFor } from "./dispatch.ts";
+import { isTopmost, partsOf, prospectOf, teamOf } from "./dispatch.ts";
 import { promptFor, transcriptKey } from "./prompts.ts";
-import { briefTeam, briefTeamTool, roleOf, teamToolsFor } from "./tools.ts";
-import {
-  awaitParts,
-  callerIn,
-  describeImpasse,
-  readTeamMail,
-  standBy,
-  type TaskRun,
-  untilNudged,
-} from "./waiting.ts";
+import { briefTeam, briefTeamTool, teamToolsFor, withinRole } from "./tools.ts";
+import { awaitParts, callerIn, describeImpasse, readTeamMail, standBy, untilNudged } from "./waiting.ts";
 
 export const titleFor = (text: string) => leadLine(text, 200) || "Untitled task";
 
@@ -95,7 +88,7 @@ async function leaveToMembers(run: TaskRun): Promise<Answer> {
     if ((await partsOf(tx, task)).length === 0)
       await createTask(tx, caller, { title: task.title ?? titleFor(description), description });
     const all = await standBy(tx, run);
-    return { parts: all, wait: await waitFor(tx, all) };
+    return { parts: all, wait: await prospectOf(tx, all) };
   });
   if (wait) throw untilNudged(run, wait.until);
   if (parts.some(isOpen))
@@ -143,12 +136,26 @@ export async function doTask(run: TaskRun): Promise<Answer> {
     taskId: task.id,
     agent,
     prompt: () => promptFor(run, task, agent, member, team),
-    ownTools: [
-      ...(team ? teamToolsFor(run, member, team) : task.chart ? [briefTeamTool(run, task.chart)] : []),
-      ...(maySilence ? [nothingToReport(run.execution.id)] : []),
+    tools: (transcript) => [
+      ...(team
+        ? teamToolsFor(run, member, team, transcript)
+        : task.chart
+          ? [briefTeamTool(run, task.chart)]
+          : []),
+      ...(maySilence ? [nothingToReport(run.execution.id, transcript)] : []),
     ],
-    role: roleOf(run, member, team),
-    readMail: caller && ((transcript) => readTeamMail(run, caller, member, transcript)),
-    followUp: (answer, transcript) => followUp(run, member, answer, transcript),
+    ports: (usual) => ({
+      ...(team && withinRole(run, member, team, usual)),
+      async beforeModelCall() {
+        await usual.beforeModelCall();
+        if (caller) await readTeamMail(run, caller, member, usual.journal);
+      },
+      async afterAnswer(answer) {
+        if (answer.endedBy) return usual.afterAnswer(answer);
+        // Mail that woke it may have been read by another of its tasks, which leaves it to wait again.
+        while ((await followUp(run, member, answer.text, usual.journal)) && !hasNews(usual.journal.entries));
+        return undefined;
+      },
+    }),
   });
 }

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import type { Core, Tx } from "../db/core.ts";
 import { json } from "../db/database.ts";
-import type { Contribution } from "../loop/gaps.ts";
 import { closeOpenCalls } from "../runs/journal/open-calls.ts";
+import type { Contribution } from "../runs/report.ts";
 import { provenanceOf } from "../runs/store.ts";
 import { Waiting } from "../runs/worker/interruptions.ts";
 import type { Run } from "../runs/worker/run.ts";

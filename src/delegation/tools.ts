@@ -1,23 +1,26 @@
 import { z } from "zod";
 import type { Tx } from "../db/core.ts";
-import { forbidden, notFound } from "../lib/errors.ts";
+import { notFound } from "../lib/errors.ts";
+import { stringifyJson } from "../lib/json.ts";
 import { shorten } from "../lib/text.ts";
 import { parseInput } from "../lib/validation.ts";
-import type { Assignment } from "../loop/loop.ts";
-import type { OwnTool } from "../loop/tool-step.ts";
+import type { Ports } from "../runs/agent/run-agent.ts";
+import type { Transcript } from "../runs/journal/transcript.ts";
 import { provenanceOf } from "../runs/store.ts";
+import type { TaskRun } from "../runs/worker/run.ts";
 import { insertTask } from "../tasks/board/edit.ts";
 import type { Chart } from "../tasks/store.ts";
 import type { Member } from "../teams/bindings.ts";
-import { guard, mayUse } from "../teams/guard.ts";
-import { type Guarded, LEADER } from "../teams/roles.ts";
+import { mayUse, roleForbids } from "../teams/guard.ts";
 import type { Team } from "../teams/team.ts";
-import { toModelSchema } from "../tools/tool.ts";
+import type { Tool, ToolArguments } from "../tools/tool.ts";
+import { textResult, toModelSchema } from "../tools/tool.ts";
 import { dispatch, teamOf } from "./dispatch.ts";
+import type { TeamTool } from "./team-tools/definition.ts";
 import { TEAM_TOOLS } from "./team-tools/index.ts";
 import { Poll, pollInbox } from "./team-tools/mail.ts";
 import { heartbeat } from "./team-tools/members.ts";
-import { awaitMailOrParts, type TaskRun } from "./waiting.ts";
+import { awaitMailOrParts } from "./waiting.ts";
 
 const ownTeam = z.string().optional().describe("The default is your own team.");
 
@@ -28,48 +31,57 @@ const OFFERS = TEAM_TOOLS.map((tool) => ({
   ),
 }));
 
+async function callAsMember(
+  tx: Tx,
+  run: TaskRun,
+  member: Member,
+  team: Team,
+  tool: TeamTool,
+  args: ToolArguments,
+) {
+  const within = run.delegated.task;
+  const provenance = provenanceOf(run.execution);
+  // Models fill optional arguments with null.
+  const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
+  const visitor = { workspaceId: team.workspace_id, as: member.agent_id, within, provenance };
+  const result = await tool.call(tx, visitor, { ...given, teamName: given.teamName || team.name });
+  if (tool.effect !== "read-only") await dispatch(tx, within, provenance);
+  return textResult(stringifyJson(result));
+}
+
 /** The team tools, as a member at work on a task calls them. */
-export const teamToolsFor = (run: TaskRun, member: Member, team: Team): OwnTool[] =>
+export const teamToolsFor = (run: TaskRun, member: Member, team: Team, transcript: Transcript): Tool<Tx>[] =>
   OFFERS.map(({ tool, inputSchema }) => ({
     ...tool,
     inputSchema,
-    async before(args, transcript) {
+    // A run has a board and inboxes of its own, where no other run can see them.
+    scope: tool.administers || tool === heartbeat ? "workspace" : "run",
+    waits: tool === pollInbox,
+    async call(args, { commit }) {
       if (tool === pollInbox && mayUse([{ role: member.role, roles: team.roles }], tool))
         await awaitMailOrParts(run, member, transcript, parseInput(Poll, args).timeoutMs);
-    },
-    async apply(tx, args) {
-      if (run.execution.mode === "preview" && (tool.administers || tool === heartbeat))
-        throw forbidden({
-          code: "preview",
-          message: `This run is a preview, which may not use ${tool.name}.`,
-        });
-      const within = run.delegated.task;
-      const provenance = provenanceOf(run.execution);
-      // Models fill optional arguments with null.
-      const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
-      const visitor = { workspaceId: team.workspace_id, as: member.agent_id, within, provenance };
-      const result = await tool.call(tx, visitor, { ...given, teamName: given.teamName || team.name });
-      if (!tool.readOnly) await dispatch(tx, within, provenance);
-      return JSON.stringify(result);
+      return commit((tx) => callAsMember(tx, run, member, team, tool, args));
     },
   }));
 
-/** The guard for an agent's other tools. It reads the role afresh, for that may change during a task. */
-export function roleOf(run: TaskRun, member: Member, team: Team | undefined): Assignment["role"] {
-  if (!team) return { offers: (tool) => mayUse([{ role: LEADER, roles: [] }], tool), admit: async () => {} };
-  return {
-    offers: (tool) => mayUse([{ role: member.role, roles: team.roles }], tool),
-    async admit(tool: Guarded) {
-      const { roles, members, overseers } = await teamOf(run, run.delegated.task);
-      const held = [...members, ...overseers].filter(({ id }) => id === member.id);
-      guard(
-        member.name,
-        held.map(({ role }) => ({ role, roles })),
-        tool,
-      );
-    },
-  };
-}
+/** Holds an agent to its role. That is read afresh for each call, for it may change during a task. */
+export const withinRole = (run: TaskRun, member: Member, team: Team, usual: Ports): Partial<Ports> => ({
+  tools: async () =>
+    (await usual.tools()).map((tool) => ({
+      ...tool,
+      hidden: !mayUse([{ role: member.role, roles: team.roles }], tool),
+    })),
+  async beforeToolCall(call) {
+    // Team tools run the guard themselves, under the team's lock.
+    if (call.tool.scope !== "outside") return usual.beforeToolCall(call);
+    const { roles, members, overseers } = await teamOf(run, run.delegated.task);
+    const held = [...members, ...overseers]
+      .filter(({ id }) => id === member.id)
+      .map(({ role }) => ({ role, roles }));
+    if (mayUse(held, call.tool)) return usual.beforeToolCall(call);
+    return { text: roleForbids(member.name, held, call.tool).message, isError: true };
+  },
+});
 
 /** Gives a team of the chart a task. It starts when the supervisor waits, so that the order can be kept. */
 export function briefTeam(tx: Tx, run: TaskRun, team: Chart["teams"][number], description: string) {
@@ -93,15 +105,19 @@ const Brief = z.object({
   task: z.string().trim().min(1).max(100_000).describe("What it is to find out or do."),
 });
 
-export const briefTeamTool = (run: TaskRun, { teams }: Chart): OwnTool => ({
+export const briefTeamTool = (run: TaskRun, { teams }: Chart): Tool<Tx> => ({
   name: "brief-team",
   description: "Gives a team its task. Briefed teams start when you end your turn.",
   inputSchema: toModelSchema(Brief.extend({ team: z.enum(teams.map(({ name }) => name)) })),
-  readOnly: false,
-  async apply(tx, args) {
+  effect: "neither",
+  scope: "run",
+  async call(args, { commit }) {
     const { team: name, task } = parseInput(Brief, args);
     const team = teams.find((each) => each.name === name);
-    if (team) return `Task ${(await briefTeam(tx, run, team, task)).id} is with ${name}.`;
+    if (team)
+      return commit(async (tx) =>
+        textResult(`Task ${(await briefTeam(tx, run, team, task)).id} is with ${name}.`),
+      );
     const fix = `The teams are: ${shorten(teams.map((each) => each.name).join(", "), 2000)}.`;
     throw notFound({ code: "team_not_found", message: `No team "${name}" has workers in this run.`, fix });
   },

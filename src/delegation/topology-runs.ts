@@ -4,11 +4,12 @@ import { readAgentSpecs } from "../agents/store.ts";
 import { type Core, transact } from "../db/core.ts";
 import { json } from "../db/database.ts";
 import { wake } from "../db/jobs/leases.ts";
+import type { Locale } from "../lib/locale.ts";
 import { oneLine, shorten } from "../lib/text.ts";
-import { reportOf } from "../loop/gaps.ts";
-import { Budget, type Locale } from "../runs/schema.ts";
+import { reportOf } from "../runs/report.ts";
+import { Budget } from "../runs/schema.ts";
 import { insertExecution, provenanceOf } from "../runs/store.ts";
-import type { ExecutionKind } from "../runs/worker/advance.ts";
+import type { RunKind } from "../runs/worker/kinds.ts";
 import { begin } from "../runs/worker/saving.ts";
 import { insertTask } from "../tasks/board/edit.ts";
 import { defaultTaskKey, TaskSpec } from "../tasks/schema.ts";
@@ -68,7 +69,7 @@ export const startTopologyRun = (
     return { execution, root };
   });
 
-export const topologyRuns: ExecutionKind = {
+export const topologyRuns: RunKind = {
   async work(run) {
     await begin(run);
     const [root] = await readPlan(run, run.execution.id);
@@ -76,5 +77,4 @@ export const topologyRuns: ExecutionKind = {
     const report = reportOf(text, await delegatedContributions(run, run.execution.id), run.execution.locale);
     return { changes: { outputs: json({ report }) } };
   },
-  aroundEnd: (_tx, _execution, end) => end(),
 };

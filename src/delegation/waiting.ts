@@ -1,12 +1,13 @@
 import { sendAhead, type Tx } from "../db/core.ts";
 import { bullets, paragraphs } from "../lib/prose.ts";
 import { ofKind } from "../loop/entries.ts";
+import { AttemptFailure } from "../loop/interruptions.ts";
 import { fitMaterial } from "../loop/material.ts";
 import type { Transcript } from "../runs/journal/transcript.ts";
 import { asEntry } from "../runs/mail.ts";
 import { provenanceOf } from "../runs/store.ts";
-import { AttemptFailure, Waiting } from "../runs/worker/interruptions.ts";
-import type { Run } from "../runs/worker/run.ts";
+import { Waiting } from "../runs/worker/interruptions.ts";
+import type { TaskRun } from "../runs/worker/run.ts";
 import { save } from "../runs/worker/saving.ts";
 import type { BoardTask } from "../tasks/board/read.ts";
 import type { Caller } from "../tasks/caller.ts";
@@ -15,11 +16,8 @@ import { isOpen, type Task } from "../tasks/store.ts";
 import { nudge } from "../tasks/transitions.ts";
 import type { Member } from "../teams/bindings.ts";
 import { managesTasks } from "../teams/roles.ts";
-import { dispatch, OUTSIDE_PATIENCE, partsOf, teamOf, waitFor } from "./dispatch.ts";
+import { dispatch, OUTSIDE_PATIENCE, partsOf, prospectOf, teamOf } from "./dispatch.ts";
 import { describeOutcomes } from "./prompts.ts";
-
-/** The turn of a worker that holds a task. */
-export type TaskRun = Run & Required<Pick<Run, "delegated">>;
 
 export const callerIn = async (tx: Tx, run: TaskRun, member?: Member): Promise<Caller> => ({
   team: await teamOf(tx, run.delegated.task),
@@ -125,7 +123,7 @@ export async function awaitParts(
       await ifNoParts(tx);
       parts = await standBy(tx, run);
     }
-    const wait = await waitFor(tx, parts);
+    const wait = await prospectOf(tx, parts);
     const mail = wait && caller ? await peekInbox(tx, caller, member, { unread: true }) : [];
     if (wait && mail.every(({ sender }) => sender === member.name)) return wait;
     await mark(tx, run, { status: "in_progress" });
@@ -148,7 +146,7 @@ export async function awaitMailOrParts(
     const polls_until = run.delegated.task.polls_until ?? new Date(tx.now.getTime() + timeoutMs);
     const parts = await standBy(tx, run);
     const mail = await peekInbox(tx, await callerIn(tx, run, member), member, { unread: true });
-    const areDone = unreported(transcript, parts).length > 0 && !(await waitFor(tx, parts));
+    const areDone = unreported(transcript, parts).length > 0 && !(await prospectOf(tx, parts));
     const isOver = mail.length > 0 || areDone || polls_until <= tx.now;
     await mark(tx, run, isOver ? { status: "in_progress", polls_until: null } : { polls_until });
     return isOver ? undefined : polls_until;

@@ -1,4 +1,4 @@
-import type { Locale } from "../runs/schema.ts";
+import type { Locale } from "../lib/locale.ts";
 import type { PauseNotice, PauseReason } from "./schema.ts";
 import type { Subscription } from "./tables.ts";
 

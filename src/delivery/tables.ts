@@ -1,7 +1,7 @@
 import type { ColumnType, Generated, Selectable } from "kysely";
 import type { Json, JsonText, Tables } from "../db/database.ts";
 import type { LeaseColumns } from "../db/jobs/leases.ts";
-import type { Locale } from "../runs/schema.ts";
+import type { Locale } from "../lib/locale.ts";
 import type {
   DeliveryContent,
   DeliveryKind,

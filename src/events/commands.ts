@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { type Core, transact } from "../db/core.ts";
-import { DatabaseUnavailable } from "../db/database.ts";
-import { describeError } from "../lib/errors.ts";
+import { DatabaseUnavailable, describeError } from "../lib/errors.ts";
 import { redact } from "../lib/redaction.ts";
 import { rebuildLinks } from "./chain.ts";
 import { consumeOn, QueueName } from "./consume.ts";

@@ -1,6 +1,6 @@
 import { PAUSE_PHRASES } from "../delivery/pause-text.ts";
 import { PauseReason } from "../delivery/schema.ts";
-import type { Locale } from "../runs/schema.ts";
+import type { Locale } from "../lib/locale.ts";
 import type { Symptom } from "./check.ts";
 import type { ConcernKind } from "./schema.ts";
 

@@ -3,12 +3,11 @@ import type { ChatEvent, ChatMessage } from "../channels/event.ts";
 import type { InboundRequest } from "../channels/platform.ts";
 import { type App, findApp } from "../channels/store.ts";
 import { type Core, type Tx, transact } from "../db/core.ts";
-import { DatabaseUnavailable } from "../db/database.ts";
 import { claim, hold, type Lease, LeaseLost, release, wake } from "../db/jobs/leases.ts";
 import type { Advance } from "../db/jobs/worker.ts";
 import { sealText } from "../delivery/conversations.ts";
 import { later } from "../lib/clock.ts";
-import { notFound, unauthorized } from "../lib/errors.ts";
+import { DatabaseUnavailable, notFound, unauthorized } from "../lib/errors.ts";
 import { followChange } from "./membership.ts";
 
 /** What an event changes. It commits together with the mark that the event is handled. */

@@ -44,3 +44,6 @@ export function errorCode(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | null | undefined)?.code;
   return typeof code === "string" ? code : undefined;
 }
+
+/** The database is down, full or gave up on a transaction: the same work may succeed later. */
+export class DatabaseUnavailable extends Error {}

@@ -1,5 +1,5 @@
-import { DatabaseUnavailable } from "../db/database.ts";
 import type { Clock } from "./clock.ts";
+import { DatabaseUnavailable } from "./errors.ts";
 import type { Log } from "./log.ts";
 
 export interface Repeating {

@@ -7,7 +7,7 @@ const tool = z.string();
 const cut = z.array(z.string()).optional().describe("The sections that were too long to be shown whole.");
 
 /** How requests to a model change from one of its faults on. */
-export const Concessions = z.object({
+export const Adjustments = z.object({
   longest_text: z
     .int()
     .optional()
@@ -15,7 +15,7 @@ export const Concessions = z.object({
   no_schema: z.boolean().optional(),
   no_tools: z.boolean().optional(),
 });
-export type Concessions = z.infer<typeof Concessions>;
+export type Adjustments = z.infer<typeof Adjustments>;
 
 /** One line of a transcript. Replaying them is all that resuming takes. */
 export const Entry = z.discriminatedUnion("kind", [
@@ -34,7 +34,7 @@ export const Entry = z.discriminatedUnion("kind", [
     fault: FaultKind,
     message: z.string(),
     retry_at: z.iso.datetime().optional().describe("Absent if the model was given up."),
-    concessions: Concessions.optional(),
+    concessions: Adjustments.optional(),
     usage: Usage.optional(),
   }),
   z.object({ kind: z.literal("tool_started"), call, tool, arguments: z.string() }),

@@ -1,6 +1,6 @@
 import { shorten } from "../lib/text.ts";
-import { AttemptFailure } from "../runs/worker/interruptions.ts";
 import type { Entry, EntryOf } from "./entries.ts";
+import { AttemptFailure } from "./interruptions.ts";
 
 type Result = EntryOf<"tool_result">;
 

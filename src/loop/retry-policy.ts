@@ -4,7 +4,7 @@ import type { ModelRequest } from "../models/call.ts";
 import type { NamedModel } from "../models/choice.ts";
 import type { ModelFault } from "../models/faults.ts";
 import { toMessages } from "./conversation.ts";
-import { type Concessions, type Entry, ofKind, sinceLastReply } from "./entries.ts";
+import { type Adjustments, type Entry, ofKind, sinceLastReply } from "./entries.ts";
 
 const LONGEST_BACKOFF_MS = 60_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
@@ -14,9 +14,9 @@ const SHRINK_TO = 0.6;
 const SHORTEST_CUT = 200;
 
 /** How to ask a model again after a fault. */
-export interface Remedy {
+export interface Retry {
   afterMs: number;
-  concessions?: Concessions;
+  adjustments?: Adjustments;
 }
 
 export interface FailedCall {
@@ -32,28 +32,28 @@ const faultsOf = (entries: readonly Entry[], model: NamedModel) =>
   ofKind(entries, "fault").filter((each) => each.model === model.name);
 
 /** What has been given up for this model so far. Its fallback starts with everything again. */
-export const concessionsTo = (model: NamedModel, entries: readonly Entry[]): Concessions =>
+export const adjustmentsFor = (model: NamedModel, entries: readonly Entry[]): Adjustments =>
   Object.assign({}, ...faultsOf(entries, model).map(({ concessions }) => concessions));
 
 /** The mildest cut that makes the request much smaller, else the hardest if it makes it smaller at all. */
-function shrink({ request, conversation }: FailedCall): Remedy | undefined {
+function shrink({ request, conversation }: FailedCall): Retry | undefined {
   const failed = stringifyJson(request.prompt).length;
   const sizeAt = (cut: number) => stringifyJson(toMessages(conversation, cut)).length;
   let cut = failed;
   while (cut > SHORTEST_CUT && sizeAt(cut) > failed * SHRINK_TO)
     cut = Math.max(Math.floor(cut * 0.75), SHORTEST_CUT);
-  return sizeAt(cut) < failed ? { afterMs: 0, concessions: { longest_text: cut } } : undefined;
+  return sizeAt(cut) < failed ? { afterMs: 0, adjustments: { longest_text: cut } } : undefined;
 }
 
-function simplify({ fault, request, toolsAreOptional }: FailedCall): Remedy | undefined {
+function simplify({ fault, request, toolsAreOptional }: FailedCall): Retry | undefined {
   if (request.tools && toolsAreOptional && fault.concernsTools)
-    return { afterMs: 0, concessions: { no_tools: true } };
+    return { afterMs: 0, adjustments: { no_tools: true } };
   // Perhaps it was the JSON schema, which the prompt repeats for servers that take none.
-  return request.responseFormat ? { afterMs: 0, concessions: { no_schema: true } } : undefined;
+  return request.responseFormat ? { afterMs: 0, adjustments: { no_schema: true } } : undefined;
 }
 
 /** Gives nothing if asking this model again is pointless. */
-export function remedyFor(call: FailedCall): Remedy | undefined {
+export function retryFor(call: FailedCall): Retry | undefined {
   const { fault, model, entries } = call;
   const earlier = faultsOf(sinceLastReply(entries), model).filter(({ concessions }) => !concessions);
   switch (fault.kind) {

@@ -1,197 +1,162 @@
 import { stripVTControlCharacters } from "node:util";
-import type { Tx } from "../db/core.ts";
 import { withDeadline } from "../lib/clock.ts";
 import { toMs } from "../lib/duration.ts";
 import { describeError, Problem } from "../lib/errors.ts";
 import { excerpt } from "../lib/excerpt.ts";
 import { redact } from "../lib/redaction.ts";
 import { shorten } from "../lib/text.ts";
-import { whyNotApproved } from "../runs/approvals/gate.ts";
-import { admitCalls } from "../runs/budgets/reservations.ts";
-import { inDoubt, WORK_STOPPED } from "../runs/journal/open-calls.ts";
-import type { Transcript } from "../runs/journal/transcript.ts";
-import { Waiting } from "../runs/worker/interruptions.ts";
-import type { Run } from "../runs/worker/run.ts";
-import { save } from "../runs/worker/saving.ts";
-import {
-  NoAnswer,
-  type OutsideTool,
-  type ToolArguments,
-  type ToolDescription,
-  type ToolOutput,
-  WOULD_ROUND,
-  wireName,
-} from "../tools/tool.ts";
+import type { ToolCall } from "../models/reply.ts";
+import type { CallContext, Tool, ToolArguments, ToolResult } from "../tools/tool.ts";
+import { NoAnswer, resultText, textResult, WOULD_ROUND, wireName } from "../tools/tool.ts";
 import { parseArguments } from "./conversation.ts";
-import { type EntryOf, ofKind, sinceLastReply } from "./entries.ts";
+import type { EntryOf } from "./entries.ts";
+import { ofKind, sinceLastReply } from "./entries.ts";
+import { Interruption } from "./interruptions.ts";
+import type { Refusal, ToolCallRequest, ToolPorts } from "./ports.ts";
 
-/** One of Watchbill's own tools. Its effect commits with its result, so it happens exactly once. */
-export interface OwnTool extends ToolDescription {
-  /** Once it succeeds, the agent is not asked again. */
-  endsTurn?: boolean;
-  /** The work can be done without it, as it must be on a model that takes no tools. */
-  optional?: boolean;
-  /** Runs first, outside the transaction, for a tool that must record something and then wait. */
-  before?(args: ToolArguments, transcript: Transcript): Promise<void>;
-  /**
-   * A `Problem` that it throws undoes the effect and becomes an error result. `Waiting` undoes it
-   * too, and it is called again on waking, with the same `call.key`.
-   */
-  apply(tx: Tx, args: ToolArguments, call: { key: string; taskId?: number }): Promise<string>;
-}
-
-export type Tool = OutsideTool | OwnTool;
-
-export interface ToolRequest {
-  /** As the model knows it. */
-  name: string;
-  arguments: string;
-  rounded?: boolean;
-}
-
+type Request = Pick<ToolCall, "name" | "arguments" | "rounded">;
 type Result = EntryOf<"tool_result">;
 type Identity = Pick<Result, "call" | "tool" | "arguments">;
 
-const MOST_AT_ONCE = 16;
+const MAX_CALLS_AT_ONCE = 16;
 
 const SERVER_STOPPED = "The server stopped while this call was under way, and has not made it again.";
+export const WORK_STOPPED = "The work was stopped while this call was under way.";
 
-const notInPreview = (tool: string) =>
-  `A call to ${tool} would have been made here. A preview runs only what is marked as read-only.`;
+export const inDoubt = (why: string) =>
+  `${why} It was sent, and its outcome is unknown: it may or may not have taken effect. Check before repeating it.`;
 
 /** A person approves one call, so even a harmless tool is then not called twice. */
-const isRepeatable = (tool: OutsideTool) => (tool.readOnly || tool.idempotent) && !tool.needsApproval;
+const isRepeatable = ({ effect, needsApproval }: Tool<never>) => effect !== "neither" && !needsApproval;
 
-function callWithDeadline(run: Run, tool: OutsideTool, args: ToolArguments): Promise<ToolOutput> {
-  const reason = () => new NoAnswer(`${tool.name} timed out after ${tool.timeout}.`);
-  return withDeadline(run.clock, { ms: toMs(tool.timeout), reason, parent: run.signal }, ({ signal }) =>
-    tool.call(args, signal),
-  );
-}
-
-/** What an agent's role in a team makes of its tools. */
-export interface ToolRole {
-  offers(tool: Tool): boolean;
-  /** Throws a `Problem` if an outside tool may not be called. Own tools run the guard themselves. */
-  admit(tool: OutsideTool): Promise<void>;
-}
-
-export const offeredBy = (role: ToolRole | undefined, tools: readonly Tool[]) =>
-  tools.filter((tool) => role?.offers(tool) ?? true);
-
-const toolNamed = (tools: readonly Tool[], request: ToolRequest) =>
+const toolNamed = <Tx>(tools: readonly Tool<Tx>[], request: Request) =>
   tools.find(({ name }) => wireName(name) === request.name || name === request.name);
 
-interface Batch {
-  role?: ToolRole;
-  run: Run;
-  transcript: Transcript;
-  tools: readonly Tool[];
-  longestResult: number;
+function entryFor(identity: Identity, result: ToolResult, maxChars: number, more: Partial<Result>): Result {
+  const output = redact(stripVTControlCharacters(resultText(result)));
+  const cut = result.partial || output.length > maxChars || undefined;
+  return {
+    kind: "tool_result",
+    ...identity,
+    output: excerpt(output, maxChars),
+    is_error: false,
+    cut,
+    ...more,
+  };
 }
 
-async function runCall(
-  { run, transcript, tools, role, longestResult }: Batch,
-  request: ToolRequest,
-  call: number,
-) {
+/** The tool and its arguments, or why the request makes no call. */
+function understand<Tx>(
+  tools: readonly Tool<Tx>[],
+  request: Request,
+): { tool: Tool<Tx>; args: ToolArguments } | string {
   const tool = toolNamed(tools, request);
-  const identity: Identity = { call, tool: tool?.name ?? request.name, arguments: request.arguments };
-  function result({ text, partial }: ToolOutput, is_error = false): Result {
-    const output = redact(stripVTControlCharacters(text));
-    const cut = partial || output.length > longestResult || undefined;
-    return { kind: "tool_result", ...identity, output: excerpt(output, longestResult), is_error, cut };
-  }
-  const refuse = (text: string) => transcript.record([result({ text }, true)]);
-  const leaveInDoubt = (why: string) =>
-    transcript.record([{ ...result({ text: inDoubt(why) }, true), outcome_unknown: true }]);
-
-  const cutOff = ofKind(sinceLastReply(transcript.entries), "tool_started").some(
-    (each) => each.call === call,
-  );
-  if (cutOff) return leaveInDoubt(SERVER_STOPPED);
   if (!tool) {
-    const offered =
-      offeredBy(role, tools)
-        .map(({ name }) => wireName(name))
-        .join(", ") || "none";
-    return refuse(`There is no tool "${shorten(request.name, 100)}". Your tools are: ${offered}.`);
+    const offered = tools.flatMap(({ name, hidden }) => (hidden ? [] : wireName(name))).join(", ") || "none";
+    return `There is no tool "${shorten(request.name, 100)}". Your tools are: ${offered}.`;
   }
-  if (request.rounded) return refuse(`The tool did not run. ${WOULD_ROUND}`);
+  if (request.rounded) return `The tool did not run. ${WOULD_ROUND}`;
   const args = parseArguments(request.arguments);
-  if (!args) {
-    return refuse(
-      `The tool did not run: its arguments must be one valid JSON object, not ${shorten(request.arguments, 300)}`,
-    );
-  }
-
-  try {
-    await ("apply" in tool ? tool.before?.(args, transcript) : role?.admit(tool));
-  } catch (error) {
-    if (error instanceof Problem) return refuse(error.message);
-    throw error;
-  }
-
-  const { key, taskId } = transcript.name;
-  const place = { key: `${key}:${ofKind(transcript.entries, "reply").length}:${call}`, taskId };
-  if ("apply" in tool) {
-    return save(run, {}, async (tx) => {
-      const done = { ...result({ text: await tool.apply(tx, args, place) }), ends_turn: tool.endsTurn };
-      await transcript.record([done], tx);
-    }).catch((error: unknown) => (error instanceof Problem ? refuse(error.message) : Promise.reject(error)));
-  }
-
-  if (run.execution.mode === "preview" && !tool.readOnly && !tool.needsApproval)
-    return transcript.record([result({ text: notInPreview(tool.name) })]);
-  const refusal =
-    tool.needsApproval && (await whyNotApproved(run, transcript, tool, { call: place.key, args }));
-  if (refusal) return refuse(refusal);
-
-  // This mark is what tells a resumed run "cut off" from "never begun". It also passes the fence,
-  // so a worker that has been replaced starts no side effect.
-  if (!isRepeatable(tool)) await transcript.record([{ kind: "tool_started", ...identity }]);
-  let output: ToolOutput;
-  try {
-    output = await callWithDeadline(run, tool, args);
-  } catch (error) {
-    const isOpenEnded = !isRepeatable(tool) && (error instanceof NoAnswer || run.signal.aborted);
-    if (isOpenEnded) await leaveInDoubt(error instanceof NoAnswer ? error.message : WORK_STOPPED);
-    run.signal.throwIfAborted();
-    return isOpenEnded ? undefined : refuse(describeError(error));
-  }
-  await transcript.record([result(output)]);
+  if (args) return { tool, args };
+  return `The tool did not run: its arguments must be one valid JSON object, not ${shorten(request.arguments, 300)}`;
 }
 
-/** Of the reasons why calls stopped, the one to act on. Approvals come last, and are asked for together. */
-function foremost(reasons: unknown[]): unknown {
-  const approvalsIn = (reason: unknown) => (reason instanceof Waiting && reason.for.approvals) || [];
-  return (
-    reasons.find((reason) => approvalsIn(reason).length === 0) ??
-    new Waiting({ approvals: reasons.flatMap(approvalsIn) })
+function callInTime<Tx>(
+  { clock }: ToolPorts<Tx>,
+  { tool, args }: ToolCallRequest<Tx>,
+  context: CallContext<Tx>,
+) {
+  if (!tool.timeout) return tool.call(args, context);
+  const reason = () => new NoAnswer(`${tool.name} timed out after ${tool.timeout}.`);
+  return withDeadline(clock, { ms: toMs(tool.timeout), reason, parent: context.signal }, ({ signal }) =>
+    tool.call(args, { ...context, signal }),
   );
 }
 
-/** Gives the result of each request, side by side running those that have none on record. */
-export async function takeToolSteps(batch: Batch, requests: readonly ToolRequest[]): Promise<Result[]> {
-  const results = () => ofKind(sinceLastReply(batch.transcript.entries), "tool_result");
+/** Answers one call of the latest reply, and records the result. */
+async function answerCall<Tx>(ports: ToolPorts<Tx>, tools: Tool<Tx>[], request: Request, call: number) {
+  const { journal, signal } = ports;
+  const identity = {
+    call,
+    tool: toolNamed(tools, request)?.name ?? request.name,
+    arguments: request.arguments,
+  };
+  const entry = (result: ToolResult, more: Partial<Result>) =>
+    entryFor(identity, result, ports.maxResultChars, more);
+  const tell = ({ text, isError }: Refusal) =>
+    journal.record([entry(textResult(text), { is_error: isError })]);
+  const leaveInDoubt = (why: string) =>
+    journal.record([entry(textResult(inDoubt(why)), { is_error: true, outcome_unknown: true })]);
+
+  if (ofKind(sinceLastReply(journal.entries), "tool_started").some((each) => each.call === call))
+    return leaveInDoubt(SERVER_STOPPED);
+  const understood = understand(tools, request);
+  if (typeof understood === "string") return tell({ text: understood, isError: true });
+  const { tool } = understood;
+  const made = { ...understood, key: `${journal.id}:${ofKind(journal.entries, "reply").length}:${call}` };
+  const refusal = await ports.beforeToolCall(made);
+  if (refusal) return tell(refusal);
+
+  const success = (result: ToolResult) => entry(result, { ends_turn: tool.endsTurn });
+  let mark: Promise<void> | undefined;
+  let committed: ToolResult | undefined;
+  const context: CallContext<Tx> = {
+    key: made.key,
+    signal,
+    async markStarted() {
+      if (!isRepeatable(tool)) mark ??= journal.record([{ kind: "tool_started", ...identity }]);
+      await mark;
+    },
+    async commit(change) {
+      await journal.commit(async (tx) => {
+        committed = await change(tx);
+        return [success(committed)];
+      });
+      return committed as ToolResult;
+    },
+  };
+
+  let result: ToolResult;
+  try {
+    result = await callInTime(ports, made, context);
+  } catch (error) {
+    // If the mark itself failed, that is the journal's trouble and not the tool's.
+    await mark;
+    if (tool.scope !== "outside" && !(error instanceof Problem)) throw error;
+    const isOpenEnded = mark && (error instanceof NoAnswer || signal.aborted);
+    if (isOpenEnded) await leaveInDoubt(error instanceof NoAnswer ? error.message : WORK_STOPPED);
+    signal.throwIfAborted();
+    return isOpenEnded ? undefined : tell({ text: describeError(error), isError: true });
+  }
+  if (!committed) await journal.record([success(result)]);
+}
+
+/** Gives the result of each request, side by side making the calls that have none on record. */
+export async function takeToolSteps<Tx>(
+  ports: ToolPorts<Tx>,
+  requests: readonly Request[],
+): Promise<Result[]> {
+  const results = () => ofKind(sinceLastReply(ports.journal.entries), "tool_result");
   const recorded = new Set(results().map((result) => result.call));
   const due = [...requests.entries()].filter(([call]) => !recorded.has(call));
   while (due.length > 0) {
-    const wave = due.splice(0, MOST_AT_ONCE);
-    await admitCalls(batch.run, wave.length);
+    const tools = await ports.tools();
+    const wave = due.splice(0, MAX_CALLS_AT_ONCE);
+    ports.signal.throwIfAborted();
+    await ports.beforeToolCalls(wave.length);
+    let inOrder: Promise<void> = Promise.resolve();
     // Every call gets to record its result before one's failure unwinds the run.
-    let ownCalls: Promise<void> = Promise.resolve();
     const settled = await Promise.allSettled(
       wave.map(([call, request]) => {
-        const start = () => runCall(batch, request, call);
-        if (!("apply" in (toolNamed(batch.tools, request) ?? {}))) return start();
+        const start = () => answerCall(ports, tools, request, call);
+        if ((toolNamed(tools, request)?.scope ?? "outside") === "outside") return start();
         // Our own tools go in the order asked, for one may act on what the one before it made.
-        ownCalls = ownCalls.then(start);
-        return ownCalls;
+        inOrder = inOrder.then(start);
+        return inOrder;
       }),
     );
     const reasons: unknown[] = settled.flatMap((each) => (each.status === "rejected" ? [each.reason] : []));
-    if (reasons.length > 0) throw foremost(reasons);
+    if (reasons.length > 0) throw reasons.find((reason) => !(reason instanceof Interruption)) ?? reasons[0];
   }
   return results();
 }

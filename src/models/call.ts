@@ -11,7 +11,7 @@ import { createPartCollector, type Reply, toolCallsOf } from "./reply.ts";
 
 export type ModelRequest = Omit<LanguageModelV4CallOptions, "abortSignal" | "providerOptions">;
 
-export interface CallContext {
+export interface CallOptions {
   clock: Clock;
   signal: AbortSignal;
   /** Is given the reply's words as they arrive. */
@@ -46,7 +46,7 @@ async function readReply(
   model: NamedModel,
   request: ModelRequest,
   deadline: Deadline,
-  onDelta: CallContext["onDelta"],
+  onDelta: CallOptions["onDelta"],
   progress: Progress,
 ): Promise<Reply> {
   // Providers' libraries cannot write a bigint, so they get the digits of earlier calls as text.
@@ -96,7 +96,7 @@ async function readReply(
 
 /** One streamed call. Throws a `ModelFault`, or the reason of the signal that aborted it. */
 export async function callModel(
-  { clock, signal, onDelta, onCutOff }: CallContext,
+  { clock, signal, onDelta, onCutOff }: CallOptions,
   model: NamedModel,
   request: ModelRequest,
 ): Promise<Reply> {

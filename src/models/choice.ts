@@ -1,7 +1,9 @@
-import { type Definitions, Model, type Provider } from "../agents/schema.ts";
 import { rememberSecret } from "../lib/redaction.ts";
 import { own } from "../lib/tree.ts";
 import type { Variables } from "../lib/variables.ts";
+import { Model, type Provider } from "./schema.ts";
+
+type Defined = { models: Record<string, Model> };
 
 export type NamedModel = Model & { name: string };
 
@@ -23,7 +25,7 @@ function usualKey(provider: Provider, variables: Variables): string | undefined 
 }
 
 /** Fills in keys from the usual variables, and with no `models` lets those pick one. */
-export function withUsualModel(definitions: Definitions, variables: Variables): Definitions {
+export function withUsualModel<T extends Defined>(definitions: T, variables: Variables): T {
   const models = Object.entries(definitions.models).map(([name, model]): [string, Model] => [
     name,
     // A provider's key goes to another address only if the config hands it over by name.
@@ -39,7 +41,7 @@ export function withUsualModel(definitions: Definitions, variables: Variables): 
 }
 
 /** The named model (else `default`, else the only one), followed by its fallbacks. */
-export function modelChain({ models }: Definitions, wanted: string | undefined): NamedModel[] {
+export function modelChain({ models }: Defined, wanted: string | undefined): NamedModel[] {
   const names = Object.keys(models);
   const chain: NamedModel[] = [];
   let name: string | undefined = wanted || (names.length === 1 ? names[0] : "default");

@@ -1,8 +1,8 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4Usage } from "@ai-sdk/provider";
-import type { Model } from "../agents/schema.ts";
 import { stringifyJson } from "../lib/json.ts";
 import { DRIVERS } from "./providers.ts";
 import type { Usage } from "./reply.ts";
+import type { Model } from "./schema.ts";
 
 type Request = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "maxOutputTokens">;
 

@@ -6,6 +6,7 @@ import { redact } from "../lib/redaction.ts";
 import { oneLine, shorten } from "../lib/text.ts";
 import { isRecord } from "../lib/tree.ts";
 import type { NamedModel } from "./choice.ts";
+import type { Usage } from "./reply.ts";
 
 export const FaultKind = z.enum([
   "rate_limit",
@@ -39,6 +40,8 @@ export class ModelFault extends Error {
   readonly kind: FaultKind;
   readonly retryAfterMs: number | undefined;
   readonly concernsTools: boolean;
+  /** What the call cost all the same. */
+  usage?: Usage;
 
   constructor(model: NamedModel, kind: FaultKind, detail = "", retryAfterMs?: number) {
     const said = detail && `: ${shorten(oneLine(redact(detail)), 400).replace(/\.$/, "")}`;

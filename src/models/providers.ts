@@ -3,9 +3,9 @@ import type {
   LanguageModelV4StreamPart,
   SharedV4ProviderOptions,
 } from "@ai-sdk/provider";
-import type { Model, Provider } from "../agents/schema.ts";
 import { httpFetch } from "../lib/http/fetch.ts";
 import { type ChatServer, chatCompletions } from "./chat-completions.ts";
+import type { Model, Provider } from "./schema.ts";
 
 interface Connection extends ChatServer {
   fetch: typeof fetch;

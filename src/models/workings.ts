@@ -82,7 +82,8 @@ export async function isWrittenToolCall(
   // A call comes last. A fence anywhere else holds an example, or a finding.
   const opened = answer.replace(/```\w*\n?((?:(?!```)[\s\S])*)```$/, "$1").trim();
   const prose = opened.replace(FENCED, blank).replace(INLINE, blank);
-  if (CALL_MARKS.some((mark) => prose.includes(mark)) || [asJson(opened)].flat().some(hasOnlyCallKeys))
+  const json = asJson(opened);
+  if (json ? [json].flat().some(hasOnlyCallKeys) : CALL_MARKS.some((mark) => prose.includes(mark)))
     return true;
   const alone =
     /^\[?([\w.-]+)\([\s\S]*\)\]?$|^(\w+_\w+)$|^\{\s*"name"\s*:\s*"([\w.-]+)"\s*\}$/.exec(opened)?.slice(1) ??

@@ -1,13 +1,13 @@
 import { sql } from "kysely";
 import { v7 as uuidv7 } from "uuid";
 import { z } from "zod";
-import type { Core } from "../db/core.ts";
+import type { Core, Tx } from "../db/core.ts";
 import { invalid, notFound } from "../lib/errors.ts";
 import { redact } from "../lib/redaction.ts";
 import { own } from "../lib/tree.ts";
 import { parseInput } from "../lib/validation.ts";
-import type { OwnTool } from "../loop/tool-step.ts";
-import { toModelSchema } from "../tools/tool.ts";
+import type { Tool, ToolArguments } from "../tools/tool.ts";
+import { textResult, toModelSchema } from "../tools/tool.ts";
 import type { Attachment } from "./schema.ts";
 import type { Execution } from "./store.ts";
 
@@ -56,32 +56,39 @@ const Attaching = z.object({
 
 const ATTACHING_SCHEMA = toModelSchema(Attaching);
 
-export const attachFile = ({ id: execution_id, workspace_id }: Execution): OwnTool => ({
+async function attach(
+  tx: Tx,
+  { id: execution_id, workspace_id }: Execution,
+  args: ToolArguments,
+): Promise<string> {
+  const { title, content, encoding, content_type, description } = parseInput(Attaching, args);
+  const others = (await listAttachments(tx, execution_id)).filter((each) => each.title !== title);
+  if (others.length >= MOST_ATTACHMENTS)
+    throw invalid({
+      code: "too_many_files",
+      message: `A run may attach ${MOST_ATTACHMENTS} files at most.`,
+    });
+  const file = {
+    description: description ?? null,
+    content_type: content_type ?? own(TYPES, title.split(".").at(-1)?.toLowerCase() ?? "") ?? "text/plain",
+    content: Buffer.from(encoding === "utf8" ? redact(content) : content, encoding),
+  };
+  await tx.db
+    .insertInto("attachments")
+    .values({ id: uuidv7(), workspace_id, execution_id, title, ...file })
+    .onConflict((same) => same.columns(["execution_id", "title"]).doUpdateSet(file))
+    .execute();
+  return `Attached ${title} (${file.content.length} bytes).`;
+}
+
+export const attachFile = (execution: Execution): Tool<Tx> => ({
   name: "attach_file",
   optional: true,
   description: "Attaches a file to the run's result. Use it only when a file is asked for.",
   inputSchema: ATTACHING_SCHEMA,
-  readOnly: false,
-  async apply(tx, args) {
-    const { title, content, encoding, content_type, description } = parseInput(Attaching, args);
-    const others = (await listAttachments(tx, execution_id)).filter((each) => each.title !== title);
-    if (others.length >= MOST_ATTACHMENTS)
-      throw invalid({
-        code: "too_many_files",
-        message: `A run may attach ${MOST_ATTACHMENTS} files at most.`,
-      });
-    const file = {
-      description: description ?? null,
-      content_type: content_type ?? own(TYPES, title.split(".").at(-1)?.toLowerCase() ?? "") ?? "text/plain",
-      content: Buffer.from(encoding === "utf8" ? redact(content) : content, encoding),
-    };
-    await tx.db
-      .insertInto("attachments")
-      .values({ id: uuidv7(), workspace_id, execution_id, title, ...file })
-      .onConflict((same) => same.columns(["execution_id", "title"]).doUpdateSet(file))
-      .execute();
-    return `Attached ${title} (${file.content.length} bytes).`;
-  },
+  effect: "neither",
+  scope: "run",
+  call: (args, { commit }) => commit(async (tx) => textResult(await attach(tx, execution, args))),
 });
 
 /** Where the server is reached, or "" if WATCHBILL_URL does not say. */

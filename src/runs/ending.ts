@@ -2,9 +2,9 @@ import type { Tx } from "../db/core.ts";
 import { redact } from "../lib/redaction.ts";
 import { shorten } from "../lib/text.ts";
 import { closeOpenTasks } from "../tasks/transitions.ts";
-import { recordDecision } from "./approvals/store.ts";
 import { closeOpenCalls } from "./journal/open-calls.ts";
 import { type Execution, provenanceOf, reportExecution } from "./store.ts";
+import { openWaits, settleWaits } from "./waits/store.ts";
 import { alertWorkers } from "./worker/oversight.ts";
 
 export type Ending =
@@ -34,7 +34,10 @@ export async function endExecution(tx: Tx, id: string, ending: Ending): Promise<
   if (ending.status === "completed") {
     reportExecution(tx, execution, "phase.completed", { phase: execution.phase });
   } else {
-    await recordDecision(tx, execution, { status: "cancelled", reason: "its run ended" });
+    await settleWaits(tx, execution, await openWaits(tx, id).execute(), {
+      status: "cancelled",
+      note: "its run ended",
+    });
     await closeOpenCalls(tx, id);
     alertWorkers(tx, id);
   }

@@ -23,11 +23,6 @@ export type Phase = z.infer<typeof Phase>;
 export const ExecutionMode = z.enum(["standard", "dryrun", "preview"]);
 export type ExecutionMode = z.infer<typeof ExecutionMode>;
 
-export const Locale = z.enum(["en", "zh"]);
-export type Locale = z.infer<typeof Locale>;
-
-export const toLocale = (tag: string): Locale => (/^\s*zh/i.test(tag) ? "zh" : "en");
-
 export const Budget = z.object({
   tokens: z.int().positive().default(1_000_000).describe("Input and output, over all model calls."),
   usd: z.number().positive().optional(),

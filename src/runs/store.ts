@@ -6,13 +6,13 @@ import { type Json, type JsonText, json } from "../db/database.ts";
 import type { LeaseColumns, ReservationColumns } from "../db/jobs/leases.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
 import { deterministicId } from "../events/envelope.ts";
+import type { Locale } from "../lib/locale.ts";
 import type { Provenance } from "../tasks/store.ts";
 import type {
   Budget,
   ExecutionInput,
   ExecutionMode,
   ExecutionStatus,
-  Locale,
   Phase,
   Report,
   TriggerType,

@@ -1,15 +1,15 @@
 import { handleMessage } from "../chat-commands/index.ts";
 import type { Core } from "../db/core.ts";
-import { DatabaseUnavailable } from "../db/database.ts";
 import { type LeasedTable, nextWakeTime, TIMER_SET, wakeDue } from "../db/jobs/leases.ts";
 import { startWorker } from "../db/jobs/worker.ts";
 import { RECONNECTED } from "../db/signals.ts";
-import { advanceTask } from "../delegation/advance.ts";
+import { delegatedTasks } from "../delegation/kind.ts";
 import { topologyRuns } from "../delegation/topology-runs.ts";
 import { advanceSubscription } from "../delivery/sender.ts";
 import { feedbackRuns } from "../feedback/run.ts";
 import { startAnnouncing } from "../health/announcements.ts";
 import { advanceInbox } from "../inbound/inbox.ts";
+import { DatabaseUnavailable } from "../lib/errors.ts";
 import { type Repeating, repeat } from "../lib/repeat.ts";
 import { denyOverdueApprovals, nextApprovalTimeout } from "../robots/control/approvals.ts";
 import { expireConversations, nextExpiry } from "../robots/host/expiry.ts";
@@ -18,7 +18,7 @@ import { robotRuns } from "../robots/phases/kind.ts";
 import { fireDueSlots, nextSlotTime } from "../robots/schedule/clock.ts";
 import { nextPlannedTime, releasePlannedRuns } from "../robots/schedule/planned.ts";
 import { startDormantSchedules } from "../robots/schedule/schedules.ts";
-import { advanceExecution } from "../runs/worker/advance.ts";
+import { advance } from "../runs/worker/advance.ts";
 import type { Engine } from "../runs/worker/run.ts";
 
 export const LEASED_TABLES: LeasedTable[] = ["executions", "tasks", "subscriptions", "inboxes"];
@@ -30,14 +30,11 @@ const CHATS_AT_ONCE = 100;
 
 /** Starts working jobs, and gives a function that lets current steps finish and then stops. */
 export function startWorkers(engine: Engine, runsAtOnce: number): () => Promise<void> {
-  const kinds = { chat: hostTurns, robot: robotRuns, feedback: feedbackRuns, topology: topologyRuns };
+  const runs = { chat: hostTurns, robot: robotRuns, feedback: feedbackRuns, topology: topologyRuns };
+  const job = { slots: runsAtOnce, advance: advance(engine, { runs, task: delegatedTasks }) };
   const workers = [
-    startWorker(engine, { table: "tasks", slots: runsAtOnce, advance: advanceTask(engine, kinds) }),
-    startWorker(engine, {
-      table: "executions",
-      slots: runsAtOnce,
-      advance: advanceExecution(engine, kinds),
-    }),
+    startWorker<"tasks">(engine, { ...job, table: "tasks" }),
+    startWorker<"executions">(engine, { ...job, table: "executions" }),
     startWorker(engine, {
       table: "subscriptions",
       slots: SENDS_AT_ONCE,

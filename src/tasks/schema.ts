@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Gap } from "../loop/gaps.ts";
 
 const Text = z.string().max(100_000);
 
@@ -51,13 +52,6 @@ export const Validation = z.object({
   suggestions: z.array(z.string()),
 });
 export type Validation = z.infer<typeof Validation>;
-
-/** Text that an answer was made without, or that is missing from its end. */
-export const Gap = z.object({
-  kind: z.enum(["material", "tool_result", "context", "output_limit"]),
-  of: z.string().optional().describe("The part of the prompt, or the tool."),
-});
-export type Gap = z.infer<typeof Gap>;
 
 /** What an agent, a program or a team gives back. */
 export interface Answer {

@@ -3,8 +3,8 @@ import { type Core, sendAhead, type Tx } from "../db/core.ts";
 import { type Json, type JsonText, json } from "../db/database.ts";
 import type { LeaseColumns, ReservationColumns } from "../db/jobs/leases.ts";
 import { appendEvent, type ChangeOf, type NewEvent } from "../events/append.ts";
+import type { Gap } from "../loop/gaps.ts";
 import type { Priority } from "../teams/schema.ts";
-import type { Gap } from "./schema.ts";
 import {
   defaultTaskKey,
   type TaskSource,

@@ -143,3 +143,13 @@ export async function closeOpenTasks(
   const onBoards = closed.filter(({ team_id }) => team_id);
   if (onBoards.length > 0) await nudgeWaiters(tx, onBoards);
 }
+
+/** Shows that a plan's task waits for a person, or no longer does. */
+export async function markWaiting(tx: Tx, id: number | null, isWaiting: boolean): Promise<void> {
+  await tx.db
+    .updateTable("tasks")
+    .set({ status: isWaiting ? "waiting" : "in_progress" })
+    .where("id", "=", id)
+    .where("ended_at", "is", null)
+    .execute();
+}

@@ -11,14 +11,17 @@ export interface Standing {
 export const mayUse = (standings: readonly Standing[], tool: Guarded) =>
   standings.some(({ roles, role }) => permits(roles, role, tool));
 
-/** Runs first in every tool that an agent calls, however it is reached. One standing must permit it. */
-export function guard(agent: string, standings: readonly Standing[], tool: Guarded): void {
-  if (mayUse(standings, tool)) return;
-  const held = [...new Set(standings.map(({ role }) => `"${role}"`))].join(" or ");
-  throw forbidden({
+export function roleForbids(agent: string, memberships: readonly Standing[], tool: Guarded) {
+  const held = [...new Set(memberships.map(({ role }) => `"${role}"`))].join(" or ");
+  return forbidden({
     code: "role_forbids",
     message: held
       ? `${agent} has the role ${held}, which may not use ${tool.name}.`
       : `${agent} is not a member of the team, and has no role that may use ${tool.name}.`,
   });
+}
+
+/** Runs first in every tool that an agent calls, however it is reached. One of its roles must permit it. */
+export function guard(agent: string, memberships: readonly Standing[], tool: Guarded): void {
+  if (!mayUse(memberships, tool)) throw roleForbids(agent, memberships, tool);
 }

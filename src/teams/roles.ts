@@ -1,6 +1,7 @@
 import { invalid } from "../lib/errors.ts";
 import { matchesGlob } from "../lib/text.ts";
 import { own } from "../lib/tree.ts";
+import type { Tool } from "../tools/tool.ts";
 import type { Role } from "./schema.ts";
 
 export const LEADER = "leader";
@@ -8,9 +9,7 @@ export const WORKER = "worker";
 export const TASK_MANAGER = "task-manager";
 
 /** What the guard needs to know about a tool. */
-export interface Guarded {
-  name: string;
-  readOnly: boolean;
+export interface Guarded extends Pick<Tool, "name" | "effect"> {
   leaderOnly?: boolean;
 }
 
@@ -53,7 +52,11 @@ export function permits(roles: readonly Role[], role: string, tool: Guarded): bo
   if (!rules || (tool.leaderOnly && role !== LEADER)) return false;
   const lists = (patterns: string[] = []) => patterns.some((pattern) => matchesGlob(pattern, tool.name));
   if (lists(rules.deniedTools)) return false;
-  return !rules.allowedTools?.length || lists(rules.allowedTools) || (!!rules.mayRead && tool.readOnly);
+  return (
+    !rules.allowedTools?.length ||
+    lists(rules.allowedTools) ||
+    (!!rules.mayRead && tool.effect === "read-only")
+  );
 }
 
 /** Leaders and task-managers hand out work, and may change the status of anyone's. */

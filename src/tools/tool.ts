@@ -4,37 +4,71 @@ import { z } from "zod";
 
 export type ToolArguments = Record<string, unknown>;
 
-export interface ToolDescription {
+/** Decides what happens after a crash: only a call that is neither read-only nor idempotent is never repeated. */
+export type Effect = "read-only" | "idempotent" | "neither";
+
+/** How far a tool's changes reach, which decides whether a preview may make them. */
+export type Scope = "run" | "workspace" | "outside";
+
+export type Part = { type: "text"; text: string };
+
+export interface ToolResult {
+  parts: Part[];
+  /** There was more than the tool would read. */
+  partial?: boolean;
+}
+
+export const textResult = (text: string, partial?: boolean): ToolResult => ({
+  parts: [{ type: "text", text }],
+  partial,
+});
+
+export const resultText = ({ parts }: ToolResult) => parts.map(({ text }) => text).join("\n");
+
+/** What a tool knows of one call. `Tx` is a transaction of whatever keeps the journal. */
+export interface CallContext<Tx = unknown> {
+  /** The same for this call after a crash, and different for every other call of every run. */
+  key: string;
+  signal: AbortSignal;
+  /** Await it just before sending anything outside. It is how a resumed run tells "cut off" from "never begun". */
+  markStarted(): Promise<void>;
+  /** Makes a change in the commit that records its result, so that it happens exactly once. */
+  commit(change: (tx: Tx) => Promise<ToolResult>): Promise<ToolResult>;
+}
+
+export interface Tool<Tx = unknown> {
   /** The name in the config and the transcript, such as `files.read_file`. */
   name: string;
   description: string;
   inputSchema: JSONSchema7;
-  readOnly: boolean;
+  effect: Effect;
+  scope: Scope;
+  timeout?: string;
+  /** Its server says that it may destroy something. */
+  destructive?: boolean;
+  needsApproval?: boolean;
+  approvers?: string[];
+  /** Once it succeeds, the agent is not asked again. */
+  endsTurn?: boolean;
+  /** The work can be done without it, as it must be on a model that takes no tools. */
+  optional?: boolean;
+  /** It waits for something to happen, so calling it again and again is no loop. */
+  waits?: boolean;
+  /** The model is not told of it. A call to it is still answered, with the reason. */
+  hidden?: boolean;
+  /** Whatever a tool of scope `outside` throws becomes an error result; of any other, only a `Problem`. */
+  call(args: ToolArguments, context: CallContext<Tx>): Promise<ToolResult>;
 }
 
-/** What a tool gives. It is `partial` if there was more than the tool would read. */
-export interface ToolOutput {
-  text: string;
-  partial?: boolean;
-}
+/** Calls a tool of scope `outside` where there is no run, as a delivery or a check does. */
+export const callAlone = (tool: Tool, args: ToolArguments, key: string, signal: AbortSignal) =>
+  tool.call(args, { key, signal, markStarted: async () => {}, commit: (change) => change(undefined) });
 
 export const WOULD_ROUND =
   "An integer above 2^53 would be rounded on its way, and so become another number. Give it as a string.";
 
 /** A call was sent and no answer came, so it may or may not have taken effect. */
 export class NoAnswer extends Error {}
-
-/** A tool whose effect lies outside our database. What it throws becomes an error result. */
-export interface OutsideTool extends ToolDescription {
-  /** Calling it twice does no more than calling it once. */
-  idempotent: boolean;
-  /** Its server says that it may destroy something. */
-  destructive?: boolean;
-  needsApproval?: boolean;
-  approvers?: string[];
-  timeout: string;
-  call(args: ToolArguments, signal: AbortSignal): Promise<ToolOutput>;
-}
 
 /** A Zod schema as JSON Schema, without the keywords that some providers refuse. */
 export function toModelSchema(schema: z.ZodType, io: "input" | "output" = "input"): JSONSchema7 {

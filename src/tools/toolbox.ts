@@ -1,16 +1,15 @@
-import type { Catalog } from "../agents/catalog.ts";
-import { needsHosts, serversReachedBy } from "../agents/references.ts";
-import type { McpServer } from "../agents/schema.ts";
 import { matchesGlob, suggest } from "../lib/text.ts";
 import { canonicalJson, own } from "../lib/tree.ts";
 import type { McpConnection } from "./mcp/connection.ts";
-import type { OutsideTool } from "./tool.ts";
+import { needsHosts, serversReachedBy } from "./patterns.ts";
+import type { McpServer, ToolCatalog } from "./schema.ts";
+import type { Tool } from "./tool.ts";
 import { fetchUrlTool, httpTool } from "./web/tools.ts";
 
 /** Finds tools by name, and keeps one connection to each MCP server for all runs to share. */
 export interface Toolbox {
   /** The tools that fit any of the patterns, in a stable order. `hosts` are those of their agent. */
-  find(catalog: Catalog, patterns: readonly string[], hosts?: readonly string[]): Promise<OutsideTool[]>;
+  find(catalog: ToolCatalog, patterns: readonly string[], hosts?: readonly string[]): Promise<Tool[]>;
   close(): Promise<void>;
 }
 
@@ -18,13 +17,13 @@ export interface Toolbox {
  * Marks the tools of a server that wait for a person. A pattern that fits none was mistyped, or its
  * tool has been renamed. Either way that tool would run unasked, so none of the server's may run.
  */
-function withApprovals(server: string, approve: McpServer["approve"], tools: OutsideTool[]): OutsideTool[] {
+function withApprovals(server: string, approve: McpServer["approve"], tools: Tool[]): Tool[] {
   if (typeof approve === "boolean")
     return tools.map((tool) => ({ ...tool, destructive: false, needsApproval: approve }));
   const patterns = [approve ?? []].flat();
   const prefix = `${server}.`;
   // A pattern may be written with or without the server's name, as an agent's tools have it.
-  const fits = (pattern: string, { name }: OutsideTool) =>
+  const fits = (pattern: string, { name }: Tool) =>
     matchesGlob(prefix + pattern, name) || (pattern.startsWith(prefix) && matchesGlob(pattern, name));
   const stray = patterns.find((pattern) => !tools.some((tool) => fits(pattern, tool)));
   if (stray) {
@@ -40,7 +39,7 @@ export function createToolbox(): Toolbox {
   const connections = new Map<string, McpConnection>();
   let closed = false;
 
-  async function serverTools(catalog: Catalog, name: string): Promise<OutsideTool[]> {
+  async function serverTools(catalog: ToolCatalog, name: string): Promise<Tool[]> {
     const { connectMcp } = await import("./mcp/connection.ts");
     const server = own(catalog.tools.mcp, name);
     if (!server || closed) return [];

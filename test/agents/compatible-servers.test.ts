@@ -1,11 +1,11 @@
 // The ways in which OpenAI-compatible servers are known to differ from OpenAI and from each other.
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { Model } from "../../src/agents/schema.ts";
 import { systemClock } from "../../src/lib/clock.ts";
 import { toMessages } from "../../src/loop/conversation.ts";
 import { callModel } from "../../src/models/call.ts";
 import { textOf, toolCallsOf } from "../../src/models/reply.ts";
+import { Model } from "../../src/models/schema.ts";
 import { startHttp } from "../support/http.ts";
 
 const frame = (value) => `data: ${JSON.stringify(value)}\n\n`;

@@ -62,7 +62,7 @@ export function approvalRoutes(core: Core) {
       responses: { 200: json(ApprovalView, "The approval, decided"), ...problems(403, 404, 409) },
     });
     routes.openapi(route, async (c) => {
-      const decision = { status, reason: c.req.valid("json").reason };
+      const decision = { status, note: c.req.valid("json").reason };
       return c.json(
         approvalView(await decideApproval(core, c.var.actor, c.req.valid("param").id, decision)),
         200,

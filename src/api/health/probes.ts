@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { sql } from "kysely";
 import { isOperator } from "../../access/actor.ts";
-import { DatabaseUnavailable } from "../../db/database.ts";
+import { DatabaseUnavailable } from "../../lib/errors.ts";
 import { instanceOf } from "../../server/presence.ts";
 import { bearerOf } from "../http/auth.ts";
 import type { Host } from "../http/routing.ts";

@@ -6,9 +6,9 @@ import type { SignInLink } from "../../access/sign-in-link.ts";
 import type { Config } from "../../config/load.ts";
 import type { Backbone } from "../../events/commands.ts";
 import type { ProblemStatus } from "../../lib/errors.ts";
+import { type Locale, toLocale } from "../../lib/locale.ts";
 import { faultsOf, invalidFields } from "../../lib/validation.ts";
 import type { Variables } from "../../lib/variables.ts";
-import { type Locale, toLocale } from "../../runs/schema.ts";
 import type { Engine } from "../../runs/worker/run.ts";
 
 /** What routes are served by. */

@@ -2,8 +2,7 @@ import type { Context } from "hono";
 import { z } from "zod";
 import { ACCESS_CHANGED } from "../../access/tokens.ts";
 import type { Core } from "../../db/core.ts";
-import { DatabaseUnavailable } from "../../db/database.ts";
-import { Problem } from "../../lib/errors.ts";
+import { DatabaseUnavailable, Problem } from "../../lib/errors.ts";
 import { stringifyJson } from "../../lib/json.ts";
 
 interface Frame {

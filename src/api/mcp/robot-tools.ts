@@ -10,6 +10,7 @@ import { listRobots } from "../../robots/history/overview.ts";
 import { getExecution, listExecutions } from "../../robots/history/runs.ts";
 import { triggerRobot } from "../../robots/triggers/trigger.ts";
 import { ChatMessage } from "../../tasks/schema.ts";
+import type { Tool } from "../../tools/tool.ts";
 import { robotStatusView } from "../robots/views.ts";
 import { resultView } from "../runs/result-view.ts";
 import { executionView } from "../runs/views.ts";
@@ -21,10 +22,7 @@ export interface McpCall {
   signal: AbortSignal;
 }
 
-export interface RobotTool {
-  name: string;
-  description: string;
-  readOnly: boolean;
+export interface RobotTool extends Pick<Tool, "name" | "description" | "effect"> {
   input: z.ZodObject;
   call(call: McpCall, args: unknown): Promise<unknown>;
 }
@@ -56,7 +54,7 @@ export const ROBOT_TOOLS = [
     {
       name: "list-robots",
       description: "Lists the robots, each with its state, last result and next slot.",
-      readOnly: true,
+      effect: "read-only",
       input: PageQuery.extend({ keywords: z.string().max(200).optional() }),
     },
     async ({ core, actor }, filter) => {
@@ -69,7 +67,7 @@ export const ROBOT_TOOLS = [
       name: "run-robot",
       description:
         "Asks a robot to do something, and gives the result. If the run has not ended by then, follow it with get-result.",
-      readOnly: false,
+      effect: "neither",
       input: z.object({
         robot,
         message: ChatMessage.shape.content.min(1),
@@ -89,7 +87,7 @@ export const ROBOT_TOOLS = [
     {
       name: "list-results",
       description: "Lists a robot's results, newest first.",
-      readOnly: true,
+      effect: "read-only",
       input: PageQuery.extend({ robot, keyword: z.string().max(200).optional() }),
     },
     async ({ core, actor }, { robot: id, ...filter }) => {
@@ -104,7 +102,7 @@ export const ROBOT_TOOLS = [
     {
       name: "get-result",
       description: "Gives a run's status, and its result or error if it has ended.",
-      readOnly: true,
+      effect: "read-only",
       input: z.object({ executionId: z.string().max(100), waitSeconds: waitSeconds.default(0) }),
     },
     (call, args) => awaitRun(call, args.executionId, args.waitSeconds),

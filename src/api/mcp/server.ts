@@ -1,9 +1,8 @@
 import { createMcpHandler, Server, type Tool } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { DatabaseUnavailable } from "../../db/database.ts";
 import { standingsOf } from "../../delegation/team-tools/definition.ts";
 import { TEAM_TOOLS } from "../../delegation/team-tools/index.ts";
-import { notFound, Problem } from "../../lib/errors.ts";
+import { DatabaseUnavailable, notFound, Problem } from "../../lib/errors.ts";
 import { stringifyJson } from "../../lib/json.ts";
 import { redact } from "../../lib/redaction.ts";
 import { suggest } from "../../lib/text.ts";
@@ -31,7 +30,7 @@ function describe(tool: (typeof ALL_TOOLS)[number], { as, team }: McpClient): To
     name: tool.name,
     description: tool.description,
     inputSchema: toModelSchema(input) as Tool["inputSchema"],
-    annotations: { readOnlyHint: tool.readOnly },
+    annotations: { readOnlyHint: tool.effect === "read-only" },
   };
 }
 

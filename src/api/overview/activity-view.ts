@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { type Locale, toLocale } from "../../lib/locale.ts";
 import { type Activity, ActivityType } from "../../robots/history/activities.ts";
 import { describeActivity } from "../../robots/history/display.ts";
-import { ExecutionMode, type Locale, toLocale } from "../../runs/schema.ts";
+import { ExecutionMode } from "../../runs/schema.ts";
 import { Time } from "../http/time.ts";
 
 export const ActivityView = z

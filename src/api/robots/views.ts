@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { type Actor, mayWrite } from "../../access/actor.ts";
 import type { Core } from "../../db/core.ts";
+import { type Locale, toLocale } from "../../lib/locale.ts";
 import { withoutSubscribers } from "../../robots/definition/personal.ts";
 import { RobotSpec, RobotStatus } from "../../robots/definition/schema.ts";
 import { maskSecrets, showSecrets } from "../../robots/definition/secrets.ts";
 import { LastResult, type RobotOverview } from "../../robots/history/overview.ts";
-import { type Locale, toLocale } from "../../runs/schema.ts";
 import { Time, timeOrAbsent } from "../http/time.ts";
 
 const identity = { member_id: z.string(), team_id: z.string() };

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Locale } from "../../runs/schema.ts";
+import type { Locale } from "../../lib/locale.ts";
 import type { Execution } from "../../runs/store.ts";
 import { ExecutionView, executionView, ResultDeliveryView } from "./views.ts";
 

@@ -2,6 +2,8 @@ import { z } from "zod";
 import type { Core } from "../../db/core.ts";
 import { deliveriesIn, type RoutedDelivery } from "../../delivery/queue.ts";
 import { DeliveryStatus } from "../../delivery/schema.ts";
+import { type Locale, toLocale } from "../../lib/locale.ts";
+import { Gap } from "../../loop/gaps.ts";
 import { Usage } from "../../models/reply.ts";
 import { Inspiration, Memory } from "../../robots/definition/schema.ts";
 import { currentActivity, executionName } from "../../robots/history/display.ts";
@@ -9,15 +11,13 @@ import {
   ExecutionInput,
   ExecutionMode,
   ExecutionStatus,
-  type Locale,
   Phase,
   Report,
   TriggerType,
-  toLocale,
 } from "../../runs/schema.ts";
 import type { Execution } from "../../runs/store.ts";
 import { openQuestion } from "../../runs/waits/questions.ts";
-import { Gap, TaskSource, TaskSpec, Validation } from "../../tasks/schema.ts";
+import { TaskSource, TaskSpec, Validation } from "../../tasks/schema.ts";
 import { isOpen, readPlan, type Task } from "../../tasks/store.ts";
 import { Time, timeOrAbsent } from "../http/time.ts";
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import type { Locale } from "../../lib/locale.ts";
 import { type Chain, MAX_CHAINS } from "../../robots/history/chains.ts";
-import { type Locale, TriggerType } from "../../runs/schema.ts";
+import { TriggerType } from "../../runs/schema.ts";
 import { DeliveryView, deliveryView } from "../deliveries/views.ts";
 import { Time } from "../http/time.ts";
 import { ExecutionView, executionView } from "../runs/views.ts";

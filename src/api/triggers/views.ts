@@ -1,10 +1,11 @@
 import { z } from "zod";
+import type { Locale } from "../../lib/locale.ts";
 import { isRecord } from "../../lib/tree.ts";
 import { invalidFields } from "../../lib/validation.ts";
 import { RequestedMode } from "../../robots/definition/schema.ts";
 import type { EventOutcome } from "../../robots/triggers/events.ts";
 import type { Trigger } from "../../robots/triggers/trigger.ts";
-import { ExecutionInput, ExecutionStatus, type Locale, TriggerType } from "../../runs/schema.ts";
+import { ExecutionInput, ExecutionStatus, TriggerType } from "../../runs/schema.ts";
 
 export const TriggerBody = ExecutionInput.pick({
   messages: true,

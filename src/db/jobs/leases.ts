@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { type Generated, type Kysely, type Selectable, sql, type Updateable } from "kysely";
+import { DatabaseUnavailable } from "../../lib/errors.ts";
 import { type Core, signalAfterCommit, type Tx, transact } from "../core.ts";
-import { DatabaseUnavailable, type Tables } from "../database.ts";
+import type { Tables } from "../database.ts";
 import { enqueue } from "./queue.ts";
 
 /** The columns by which one job at a time owns a row. */

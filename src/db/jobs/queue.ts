@@ -1,7 +1,8 @@
 import { CompiledQuery } from "kysely";
 import { PgBoss } from "pg-boss";
+import { DatabaseUnavailable } from "../../lib/errors.ts";
 import type { Log } from "../../lib/log.ts";
-import { classify, DatabaseUnavailable, preparedName } from "../connection.ts";
+import { classify, preparedName } from "../connection.ts";
 import { sendAhead, signalAfterCommit, type Tx } from "../core.ts";
 import { createPool } from "../database.ts";
 import type { LeasedTable } from "./leases.ts";

@@ -2,9 +2,9 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "pg-boss";
 import { systemClock } from "../../lib/clock.ts";
+import { DatabaseUnavailable } from "../../lib/errors.ts";
 import { repeat } from "../../lib/repeat.ts";
 import type { Core } from "../core.ts";
-import { DatabaseUnavailable } from "../database.ts";
 import { excuseResume, type Lease, type LeasedTable, LeaseLost } from "./leases.ts";
 import { type JobData, jobsReady } from "./queue.ts";
 

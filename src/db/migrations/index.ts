@@ -13,6 +13,7 @@ import { health } from "./0012-health.ts";
 import { unsentResults } from "./0013-unsent-results.ts";
 import { failingIntake } from "./0014-failing-intake.ts";
 import { retiredTeams } from "./0015-retired-teams.ts";
+import { waits } from "./0016-waits.ts";
 
 /** Forward-only, in order. A released migration is never edited: add another. */
 export const migrations: readonly string[] = [
@@ -31,4 +32,5 @@ export const migrations: readonly string[] = [
   unsentResults,
   failingIntake,
   retiredTeams,
+  waits,
 ];

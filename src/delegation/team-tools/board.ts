@@ -14,7 +14,7 @@ export const boardTools = [
   teamTool({
     name: "create-task",
     description: "Puts a task on the team's board.",
-    readOnly: false,
+    effect: "neither",
     input: NewTask.shape,
     output: TaskView,
     run: async (tx, caller, task) => show(tx, caller, await createTask(tx, caller, task)),
@@ -22,7 +22,7 @@ export const boardTools = [
   teamTool({
     name: "get-tasks",
     description: "Lists the board's tasks with their results, or gives one by its id.",
-    readOnly: true,
+    effect: "read-only",
     input: { taskId: Count.optional(), status: BoardStatus.optional(), owner: AgentRef.optional() },
     output: z.union([listOf(TaskView), TaskView]),
     run: async (tx, caller, { taskId, ...filter }) =>
@@ -33,7 +33,7 @@ export const boardTools = [
   teamTool({
     name: "claim-task",
     description: 'Takes a pending task for yourself. The id "next" takes the first that is not blocked.',
-    readOnly: false,
+    effect: "neither",
     input: { taskId: z.union([Count, z.literal("next")], { error: 'Give a task\'s id, or "next".' }) },
     output: TaskView,
     run: async (tx, caller, { taskId }) =>
@@ -42,7 +42,7 @@ export const boardTools = [
   teamTool({
     name: "assign-task",
     description: "Gives a pending task to a member, who starts on it once its dependencies are completed.",
-    readOnly: false,
+    effect: "neither",
     input: { taskId: Count, agentId: AgentRef.describe("The member's name or id.") },
     output: TaskView,
     run: async (tx, caller, { taskId, agentId }) =>
@@ -51,7 +51,7 @@ export const boardTools = [
   teamTool({
     name: "update-task",
     description: "Changes a task, or ends it as completed, failed or cancelled.",
-    readOnly: false,
+    effect: "neither",
     input: { taskId: Count, ...TaskChanges.shape },
     output: TaskView,
     async run(tx, caller, { taskId, ...changes }) {
@@ -62,7 +62,7 @@ export const boardTools = [
   teamTool({
     name: "delete-task",
     description: "Removes a task that no other depends on.",
-    readOnly: false,
+    effect: "neither",
     leaderOnly: true,
     input: { taskId: Count },
     output: Done,

@@ -68,7 +68,12 @@ export function teamTool<Shape extends z.ZodRawShape, Output extends z.ZodType>(
     ...tool,
     input: InTeam.extend(tool.input),
     async call(tx, { workspaceId, as, within, provenance }, args) {
-      const node = await nodeNamed(tx, workspaceId, parseInput(InTeam, args).teamName, !tool.readOnly);
+      const node = await nodeNamed(
+        tx,
+        workspaceId,
+        parseInput(InTeam, args).teamName,
+        tool.effect !== "read-only",
+      );
       const team = await withMembers(tx, node, within?.team_id === node.id ? within.roster : null);
       const member = as === undefined ? undefined : findMember([...team.members, ...team.overseers], as);
       if (as !== undefined)

@@ -38,7 +38,7 @@ export const Poll = z.object({
 export const pollInbox = teamTool({
   name: "poll-inbox",
   description: "Waits until you have unread mail, and gives it. It gives none if the time runs out first.",
-  readOnly: false,
+  effect: "neither",
   input: Poll.shape,
   output: Inbox,
   run: async (tx, caller, { since }) => ({
@@ -70,7 +70,7 @@ export const mailTools = [
   teamTool({
     name: "send-message",
     description: "Sends a message to one member, who reads it before its next step.",
-    readOnly: false,
+    effect: "neither",
     input: {
       to: AgentRef.describe('A member\'s name or id, or "leader".'),
       message,
@@ -88,7 +88,7 @@ export const mailTools = [
   teamTool({
     name: "broadcast-message",
     description: "Sends a message to every other member.",
-    readOnly: false,
+    effect: "neither",
     input: { message },
     output: Inbox,
     run: async (tx, caller, { message: body }) => ({
@@ -98,7 +98,7 @@ export const mailTools = [
   teamTool({
     name: "read-messages",
     description: "Gives your inbox, oldest first, and marks it read.",
-    readOnly: true,
+    effect: "read-only",
     input: {
       unread: Flag.optional(),
       since,

@@ -1,6 +1,5 @@
 import { z } from "zod";
 import { currentCatalog } from "../../agents/catalog.ts";
-import { localToolNames } from "../../agents/references.ts";
 import { requireUnmanaged } from "../../db/records.ts";
 import { invalid, notFound } from "../../lib/errors.ts";
 import { dismiss } from "../../tasks/departures.ts";
@@ -8,6 +7,7 @@ import { changeRole } from "../../teams/bindings.ts";
 import { type Guarded, LEADER, permits, requireRole } from "../../teams/roles.ts";
 import { RoleName } from "../../teams/schema.ts";
 import { AgentRef, MemberView, memberView, requireMember } from "../../teams/team.ts";
+import { localToolNames } from "../../tools/patterns.ts";
 import { actingMember, DONE, Done, teamTool } from "./definition.ts";
 import { amendRoster, Recruit, recruit } from "./recruiting.ts";
 
@@ -16,7 +16,7 @@ const agentId = AgentRef.describe("The member's name or id.");
 export const heartbeat = teamTool({
   name: "heartbeat",
   description: "Records that you were seen now.",
-  readOnly: false,
+  effect: "neither",
   input: {},
   output: MemberView,
   async run(tx, caller) {
@@ -34,7 +34,7 @@ export const memberTools = [
   teamTool({
     name: "spawn-agent",
     description: "Adds an agent to the team, making it if it is new.",
-    readOnly: false,
+    effect: "neither",
     administers: true,
     input: Recruit.shape,
     output: MemberView,
@@ -44,7 +44,7 @@ export const memberTools = [
   teamTool({
     name: "kill-agent",
     description: "Takes a member off the team. Its tasks go back on the board, and the agent remains.",
-    readOnly: false,
+    effect: "neither",
     administers: true,
     input: { agentId },
     output: Done,
@@ -59,7 +59,7 @@ export const memberTools = [
   teamTool({
     name: "assign-role",
     description: "Gives a member another role, though never to or from leader.",
-    readOnly: false,
+    effect: "neither",
     leaderOnly: true,
     administers: true,
     input: { agentId, role: RoleName },
@@ -83,13 +83,16 @@ export const checkPermission = (teamTools: () => readonly Guarded[]) =>
   teamTool({
     name: "check-permission",
     description: "Says whether a role in this team may use a tool.",
-    readOnly: true,
+    effect: "read-only",
     input: { roleName: RoleName, toolName: z.string().min(1).max(200) },
     output: z.object({ allowed: z.boolean() }),
     async run(tx, { team }, { roleName, toolName }) {
       requireRole(team.roles, roleName);
-      const readOnly = localToolNames(await currentCatalog(tx, team.workspace_id)).includes(toolName);
-      const tool = teamTools().find(({ name }) => name === toolName) ?? { name: toolName, readOnly };
+      const isWeb = localToolNames(await currentCatalog(tx, team.workspace_id)).includes(toolName);
+      const tool: Guarded = teamTools().find(({ name }) => name === toolName) ?? {
+        name: toolName,
+        effect: isWeb ? "read-only" : "neither",
+      };
       return { allowed: permits(team.roles, roleName, tool) };
     },
   });

@@ -70,7 +70,7 @@ export const teamTools = [
   workspaceTool({
     name: "spawn-team",
     description: "Makes a team, from a template if one is named.",
-    readOnly: false,
+    effect: "neither",
     administers: true,
     input: {
       name: EntityName,
@@ -96,7 +96,7 @@ export const teamTools = [
   workspaceTool({
     name: "discover-teams",
     description: "Lists every team with its members.",
-    readOnly: true,
+    effect: "read-only",
     input: {},
     output: listOf(TeamView),
     async run(tx, { workspaceId }) {
@@ -109,7 +109,7 @@ export const teamTools = [
   teamTool({
     name: "get-team-info",
     description: "Gives a team's settings, leader and members.",
-    readOnly: true,
+    effect: "read-only",
     input: {},
     output: TeamView,
     run: async (_, { team }) => teamView(team),
@@ -117,7 +117,7 @@ export const teamTools = [
   teamTool({
     name: "update-team",
     description: "Changes a team's settings.",
-    readOnly: false,
+    effect: "neither",
     leaderOnly: true,
     administers: true,
     input: { name: EntityName.optional(), ...TeamFields.shape },
@@ -132,7 +132,7 @@ export const teamTools = [
   teamTool({
     name: "delete-team",
     description: "Deletes a team and cancels its open tasks.",
-    readOnly: false,
+    effect: "neither",
     administers: true,
     input: { force: Flag.optional().describe("Even if tasks are in progress.") },
     output: Done,

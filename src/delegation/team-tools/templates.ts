@@ -36,7 +36,7 @@ export const templateTools = [
   workspaceTool({
     name: "list-templates",
     description: "Lists the team templates, or gives one by its name.",
-    readOnly: true,
+    effect: "read-only",
     input: { name: TemplateName.optional() },
     output: z.union([listOf(Template), Template]),
     async run(tx, { workspaceId }, { name }) {
@@ -47,7 +47,7 @@ export const templateTools = [
   workspaceTool({
     name: "save-template",
     description: "Saves a team template: as it is given, or from the team that fromTeam names.",
-    readOnly: false,
+    effect: "neither",
     leaderOnly: true,
     administers: true,
     input: { ...TemplateInput.partial().shape, name: TemplateName, fromTeam: EntityName.optional() },
@@ -61,7 +61,7 @@ export const templateTools = [
   workspaceTool({
     name: "delete-template",
     description: "Deletes a team template. Teams made from it stay as they are.",
-    readOnly: false,
+    effect: "neither",
     leaderOnly: true,
     administers: true,
     input: { name: TemplateName },

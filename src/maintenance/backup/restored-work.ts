@@ -15,7 +15,7 @@ export async function pauseUnfinishedRuns(client: pg.Client, madeAt: string): Pr
     insert into restored_runs select id from paused on conflict do nothing`);
   // Nobody could decide while it lay in the backup, so that time does not count.
   await client.query(
-    "update approvals set expires_at = expires_at + greatest(now() - $1::timestamptz, '0') where status = 'pending'",
+    "update waits set deadline = deadline + greatest(now() - $1::timestamptz, '0') where status = 'pending'",
     [madeAt],
   );
   return (

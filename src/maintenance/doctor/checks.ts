@@ -2,13 +2,14 @@ import { accessSync, constants } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { sql } from "kysely";
 import type { Catalog } from "../../agents/catalog.ts";
-import type { Process } from "../../agents/schema.ts";
 import { describeError } from "../../lib/errors.ts";
 import { type Finding, mapInLanes } from "../../lib/findings.ts";
 import { shorten } from "../../lib/text.ts";
 import { callModel } from "../../models/call.ts";
 import type { Engine } from "../../runs/worker/run.ts";
-import type { OutsideTool } from "../../tools/tool.ts";
+import type { Process } from "../../tools/schema.ts";
+import type { Tool } from "../../tools/tool.ts";
+import { callAlone } from "../../tools/tool.ts";
 import { httpTool } from "../../tools/web/tools.ts";
 
 const PATIENCE_MS = 30_000;
@@ -121,8 +122,8 @@ async function describeServer({ toolbox }: Engine, catalog: Catalog, name: strin
   return `It offers ${tools.length} tools. Approval is asked for: ${shorten(guarded.join(", "), 600) || "none"}.`;
 }
 
-async function knock(api: OutsideTool): Promise<string> {
-  await api.call({}, AbortSignal.timeout(PATIENCE_MS)).catch((error: Error) => {
+async function knock(api: Tool): Promise<string> {
+  await callAlone(api, {}, "doctor", AbortSignal.timeout(PATIENCE_MS)).catch((error: Error) => {
     // Many APIs have nothing at their base, so only a refusal or an outage counts against one.
     if (!/^HTTP (?!401|403|5)/.test(error.message)) throw error;
   });

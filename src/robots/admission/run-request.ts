@@ -1,6 +1,7 @@
 import type { ReplyTo } from "../../delivery/replies.ts";
 import type { Subscription } from "../../delivery/tables.ts";
-import type { ExecutionInput, ExecutionMode, Locale, TriggerType } from "../../runs/schema.ts";
+import type { Locale } from "../../lib/locale.ts";
+import type { ExecutionInput, ExecutionMode, TriggerType } from "../../runs/schema.ts";
 
 export interface RunRequest {
   trigger: TriggerType;

@@ -3,19 +3,19 @@ import type { Actor } from "../../access/actor.ts";
 import { nameOf, requireAdmin } from "../../access/actor.ts";
 import { type Core, type Tx, transact } from "../../db/core.ts";
 import { readPage } from "../../db/paging.ts";
-import { wakeBegunTasks } from "../../delegation/hand-over.ts";
 import { conflict, forbidden, notFound } from "../../lib/errors.ts";
 import type { PageQuery } from "../../lib/page.ts";
 import type { ApprovalStatus } from "../../runs/approvals/schema.ts";
-import { type Decision, pendingApprovals, recordDecision } from "../../runs/approvals/store.ts";
 import { lockExecution } from "../../runs/control.ts";
-import { openQuestion } from "../../runs/waits/questions.ts";
+import type { Outcome } from "../../runs/waits/store.ts";
 import { seenBy } from "../definition/personal.ts";
 import type { RobotFields } from "../definition/schema.ts";
 import { lockRobot } from "../definition/store.ts";
-import { type Locked, letContinue, lockExecutionFor } from "./runs.ts";
+import { type Locked, lockExecutionFor, settleAndGoOn } from "./runs.ts";
 
-const TIMED_OUT: Decision = { status: "denied", reason: "nobody decided in time" };
+export type Decision = Outcome & { status: "approved" | "denied" };
+
+const TIMED_OUT: Decision = { status: "denied", note: "nobody decided in time" };
 
 /** Approvals, each with the robot whose run asks. */
 export const approvalsOf = (core: Core) =>
@@ -61,18 +61,6 @@ export const lockRunOf = async (tx: Tx, { robot_id, execution_id }: RobotApprova
   execution: await lockExecution(tx, execution_id),
 });
 
-/** Records the decision if the request is open, and lets the run go on once it waits for nothing else. */
-async function settle(tx: Tx, locked: Locked, id: string, decision: Decision): Promise<void> {
-  const { execution } = locked;
-  const decided = await recordDecision(tx, execution, decision, id);
-  if (decided.length === 0 || execution.status !== "waiting") return;
-  const open =
-    (await pendingApprovals(tx, execution.id).executeTakeFirst()) ?? (await openQuestion(tx, execution.id));
-  if (open) return;
-  // The run's own job wakes them too, but after a quick decision it may be past that point and not yet parked.
-  if ((await letContinue(tx, locked)).status === "running") await wakeBegunTasks(tx, execution.id);
-}
-
 /** A person's decision. The first one stands, and a late one is refused. */
 export async function decideLocked(tx: Tx, locked: Locked, id: string, decision: Decision) {
   const read = () => approvalsOf(tx).where("approvals.id", "=", id).executeTakeFirstOrThrow();
@@ -82,7 +70,7 @@ export async function decideLocked(tx: Tx, locked: Locked, id: string, decision:
   if (status !== "pending") throw closed(`is already ${status}${reason ? ` (${reason})` : ""}`);
   if (expires_at <= tx.now) throw closed("has timed out");
   if (locked.execution.ended_at) throw closed("is for a run that has ended");
-  await settle(tx, locked, id, decision);
+  await settleAndGoOn(tx, locked, id, decision);
   return read();
 }
 
@@ -106,7 +94,7 @@ async function lockRunFor(
 export const decideApproval = (core: Core, actor: Actor, id: string, decision: Decision) =>
   transact(core, async (tx) => {
     const locked = await lockRunFor(tx, actor, await getApproval(tx, actor, id), decision);
-    return decideLocked(tx, locked, id, { ...decision, decided_by: actor.userId });
+    return decideLocked(tx, locked, id, { ...decision, settled_by: actor.userId });
   });
 
 /** Whoever is in `approvals.by` can pass any tool's gate from a chat, so a member may add nobody. */
@@ -125,5 +113,7 @@ export const nextApprovalTimeout = async (core: Core) =>
 export async function denyOverdueApprovals(core: Core): Promise<void> {
   const overdue = await openApprovals(core).where("expires_at", "<=", core.clock.now()).limit(200).execute();
   for (const approval of overdue)
-    await transact(core, async (tx) => settle(tx, await lockRunOf(tx, approval), approval.id, TIMED_OUT));
+    await transact(core, async (tx) =>
+      settleAndGoOn(tx, await lockRunOf(tx, approval), approval.id, TIMED_OUT),
+    );
 }

@@ -3,10 +3,11 @@ import type { Actor } from "../../access/actor.ts";
 import { type Core, type Tx, transact } from "../../db/core.ts";
 import { json } from "../../db/database.ts";
 import { conflict, notFound } from "../../lib/errors.ts";
+import type { Locale } from "../../lib/locale.ts";
 import { lockExecution } from "../../runs/control.ts";
-import type { Locale } from "../../runs/schema.ts";
+import { onlyPretends } from "../../runs/policy.ts";
 import type { Execution } from "../../runs/store.ts";
-import { openQuestion, questionPassed, recordAnswer } from "../../runs/waits/questions.ts";
+import { openQuestion, questionPassed } from "../../runs/waits/questions.ts";
 import type { Engine } from "../../runs/worker/run.ts";
 import type { ChatMessage } from "../../tasks/schema.ts";
 import { readPlan } from "../../tasks/store.ts";
@@ -24,6 +25,7 @@ import {
   lockExecutionFor,
   OPEN,
   requireStatus,
+  settleAndGoOn,
 } from "./runs.ts";
 import { STEERING } from "./steering.ts";
 
@@ -95,8 +97,8 @@ async function answer(
     });
   if (!question || (taskId && question.task_key && question.task_key !== taskId))
     throw conflict({ code: "task_not_waiting", message: `Task "${taskId}" is not waiting for an answer.` });
-  await recordAnswer(tx, question, message);
-  return { status: "resumed", execution: await letContinue(tx, locked) };
+  const execution = await settleAndGoOn(tx, locked, question.id, { status: "answered", note: message });
+  return { status: "resumed", execution };
 }
 
 async function lockOrPropose(
@@ -127,7 +129,7 @@ export const interact = (core: Core, actor: Actor, memberId: string, said: Said)
       await STEERING.instruct(tx, { ...locked, actor, text: said.message });
       return { status: "adjusted", execution };
     }
-    if (said.action === "confirm" || execution.mode === "dryrun")
+    if (said.action === "confirm" || onlyPretends(execution))
       return confirm(tx, locked, said.execution_id ? said.message : undefined);
     const conversation =
       (await lockConversationAbout(tx, execution.id)) ??

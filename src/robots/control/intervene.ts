@@ -4,9 +4,10 @@ import { type Core, signalAfterCommit, type Tx, transact } from "../../db/core.t
 import { json } from "../../db/database.ts";
 import { TIMER_SET } from "../../db/jobs/leases.ts";
 import { conflict } from "../../lib/errors.ts";
+import type { Locale } from "../../lib/locale.ts";
 import { invalidFields } from "../../lib/validation.ts";
 import { lockExecution } from "../../runs/control.ts";
-import { type Locale, MOST_MESSAGES } from "../../runs/schema.ts";
+import { MOST_MESSAGES } from "../../runs/schema.ts";
 import { type Execution, reportExecution } from "../../runs/store.ts";
 import { ChatMessage } from "../../tasks/schema.ts";
 import { admitRun, whyRefused } from "../admission/admit.ts";

@@ -1,13 +1,15 @@
 import { type Actor, requireAdmin } from "../../access/actor.ts";
 import { type Core, type Tx, transact } from "../../db/core.ts";
 import { conflict } from "../../lib/errors.ts";
-import { recordDecision } from "../../runs/approvals/store.ts";
-import { continueExecution, lockExecution, suspendExecution } from "../../runs/control.ts";
+import { continueExecution, lockExecution, mayRun, suspendExecution } from "../../runs/control.ts";
 import { endExecution } from "../../runs/ending.ts";
 import { unmarkRestored } from "../../runs/restored.ts";
 import type { ExecutionStatus } from "../../runs/schema.ts";
 import type { Execution } from "../../runs/store.ts";
-import { NO_ANSWER, openQuestion, recordAnswer } from "../../runs/waits/questions.ts";
+import { wakeOwner, wasLastOfOwner } from "../../runs/waits/idle.ts";
+import { NO_ANSWER } from "../../runs/waits/questions.ts";
+import type { Outcome, Wait } from "../../runs/waits/store.ts";
+import { openWaits, settleWaits } from "../../runs/waits/store.ts";
 import { admitRun } from "../admission/admit.ts";
 import { admitQueued, countSlots } from "../admission/quota.ts";
 import { lockRobot, lockRobotFor, type Robot, requireWriter } from "../definition/store.ts";
@@ -65,18 +67,26 @@ export async function cancelLocked(tx: Tx, { robot, execution }: Locked): Promis
   return cancelled;
 }
 
-/**
- * Has an agent go on without the answer or the approval that `id` names, or with no `id` without
- * any that it waits for. Gives whether it did wait for one.
- */
-async function stopWaiting(tx: Tx, execution: Execution, { userId }: Actor, id?: string): Promise<boolean> {
-  const question = await openQuestion(tx, execution.id);
-  const isMeant = question !== undefined && (id === undefined || id === question.id);
-  if (isMeant) await recordAnswer(tx, question, NO_ANSWER);
-  const reason = "the run was resumed without it";
-  const denied = await recordDecision(tx, execution, { status: "denied", decided_by: userId, reason }, id);
-  return isMeant || denied.length > 0;
+/** Settles one of a locked run's waits, and lets the work that depends on it go on. */
+export async function settleAndGoOn(
+  tx: Tx,
+  locked: Locked,
+  id: string,
+  outcome: Outcome,
+): Promise<Execution> {
+  const { execution } = locked;
+  const [settled] = await settleWaits(tx, execution, [{ id }], outcome);
+  if (!settled || !(await wasLastOfOwner(tx, settled))) return execution;
+  if (execution.status === "waiting") return letContinue(tx, locked);
+  if (mayRun(execution)) await wakeOwner(tx, settled);
+  return execution;
 }
+
+/** How a wait ends when a person has the run go on without it. */
+const passedOver = ({ kind }: Wait, { userId }: Actor): Outcome =>
+  kind === "question"
+    ? { status: "answered", note: NO_ANSWER }
+    : { status: "denied", settled_by: userId, note: "the run was resumed without it" };
 
 const CONTROLS = {
   async pause(tx: Tx, { robot, execution }: Locked) {
@@ -89,7 +99,8 @@ const CONTROLS = {
   async resume(tx: Tx, locked: Locked, actor: Actor) {
     const { execution } = locked;
     requireStatus(execution, ["paused", "waiting"], "resumed");
-    if (execution.status === "waiting") await stopWaiting(tx, execution, actor);
+    for (const wait of execution.status === "waiting" ? await openWaits(tx, execution.id).execute() : [])
+      await settleWaits(tx, execution, [wait], passedOver(wait, actor));
     await letContinue(tx, locked);
   },
   cancel: cancelLocked,
@@ -108,11 +119,10 @@ export const resumeFrom = (core: Core, actor: Actor, name: ExecutionName, from: 
   transact(core, async (tx) => {
     const locked = await lockExecutionFor(tx, actor, name);
     const { id, status } = locked.execution;
-    const isStoppedBy =
-      from === "pause"
-        ? status === "paused"
-        : status === "waiting" && (await stopWaiting(tx, locked.execution, actor, from));
-    if (!isStoppedBy)
+    const wait = await openWaits(tx, id).where("id", "=", from).executeTakeFirst();
+    if (wait && status !== "paused")
+      return void (await settleAndGoOn(tx, locked, from, passedOver(wait, actor)));
+    if (from !== "pause" || status !== "paused")
       throw conflict({
         code: "wait_passed",
         message: `Execution ${id} is ${status}, and not stopped by "${from}".`,

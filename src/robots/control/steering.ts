@@ -8,13 +8,13 @@ import { suggest } from "../../lib/text.ts";
 import { invalidFields, parseInput } from "../../lib/validation.ts";
 import { Phase } from "../../runs/schema.ts";
 import { type Execution, type ExecutionOutputs, provenanceOf, reportExecution } from "../../runs/store.ts";
-import { NO_ANSWER, openQuestion, recordAnswer } from "../../runs/waits/questions.ts";
+import { NO_ANSWER, openQuestion } from "../../runs/waits/questions.ts";
 import { sendMessage } from "../../tasks/messages.ts";
 import { TaskSpec } from "../../tasks/schema.ts";
 import { readPlan, type Task } from "../../tasks/store.ts";
 import { assistantsOf } from "../definition/needs.ts";
 import { addTask, dropTasks, layFixedPlan, rewriteTask } from "./plan-changes.ts";
-import { cancelLocked, type Locked, letContinue } from "./runs.ts";
+import { cancelLocked, type Locked, settleAndGoOn } from "./runs.ts";
 
 /** What a person says to an execution that is under way. */
 interface Steer extends Locked {
@@ -133,9 +133,7 @@ export const STEERING = {
     await revise(tx, execution, isPast(execution, "run") ? "delivery" : "run");
     await dropTasks(tx, execution, pendingIn(await readPlan(tx, execution.id)), "skipped");
     const question = await openQuestion(tx, execution.id);
-    if (!question) return;
-    await recordAnswer(tx, question, NO_ANSWER);
-    await letContinue(tx, steer);
+    if (question) await settleAndGoOn(tx, steer, question.id, { status: "answered", note: NO_ANSWER });
   },
   "goal.cancel": async (tx: Tx, steer: Steer) => void (await cancelLocked(tx, steer)),
   instruct,

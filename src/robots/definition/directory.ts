@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import { z } from "zod";
 import { type Actor, mayWrite } from "../../access/actor.ts";
 import type { Core } from "../../db/core.ts";
-import type { Locale } from "../../runs/schema.ts";
+import type { Locale } from "../../lib/locale.ts";
 import { liveRobots } from "./store.ts";
 
 export const DirectoryEntry = z

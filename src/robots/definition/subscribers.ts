@@ -8,7 +8,7 @@ import {
 } from "../../delivery/declarations.ts";
 import { declareSubscriptions } from "../../delivery/declared.ts";
 import type { Targets } from "../../delivery/schema.ts";
-import { toLocale } from "../../runs/schema.ts";
+import { toLocale } from "../../lib/locale.ts";
 import { syncSchedules } from "../schedule/schedules.ts";
 import type { RobotFields } from "./schema.ts";
 import { aboutRobot, type Robot } from "./store.ts";

@@ -15,9 +15,9 @@ import {
 } from "../../delivery/subscriptions.ts";
 import type { Subscription } from "../../delivery/tables.ts";
 import { conflict } from "../../lib/errors.ts";
+import type { Locale } from "../../lib/locale.ts";
 import { sameJson } from "../../lib/tree.ts";
 import { invalidFields } from "../../lib/validation.ts";
-import type { Locale } from "../../runs/schema.ts";
 import { syncSchedules } from "../schedule/schedules.ts";
 import { checkSettings } from "./personal.ts";
 import { lockRobot, lockRobotFor, type Robot } from "./store.ts";

@@ -1,5 +1,5 @@
+import type { Locale } from "../../lib/locale.ts";
 import { oneLine, shorten } from "../../lib/text.ts";
-import type { Locale } from "../../runs/schema.ts";
 import type { Execution } from "../../runs/store.ts";
 import type { Activity } from "./activities.ts";
 

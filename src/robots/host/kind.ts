@@ -3,15 +3,16 @@ import { AgentSpec } from "../../agents/schema.ts";
 import { json } from "../../db/database.ts";
 import { bullets, paragraphs, section } from "../../lib/prose.ts";
 import { ofKind } from "../../loop/entries.ts";
-import { withGaps } from "../../loop/gaps.ts";
-import { groundRules } from "../../loop/ground-rules.ts";
-import { runAgent } from "../../loop/loop.ts";
-import type { OwnTool } from "../../loop/tool-step.ts";
 import { textOf } from "../../models/reply.ts";
+import { groundRules } from "../../runs/agent/ground-rules.ts";
+import { runAgent } from "../../runs/agent/run-agent.ts";
 import { openTranscript } from "../../runs/journal/transcript.ts";
-import type { ExecutionKind } from "../../runs/worker/advance.ts";
+import { withGaps } from "../../runs/report.ts";
+import type { RunKind } from "../../runs/worker/kinds.ts";
 import { begin } from "../../runs/worker/saving.ts";
 import { describeTask } from "../../tasks/schema.ts";
+import type { Tool } from "../../tools/tool.ts";
+import { textResult } from "../../tools/tool.ts";
 import type { RobotSpec } from "../definition/schema.ts";
 import { timeOf } from "../phases/briefing.ts";
 import { agentNamed, type Duty, dutyOf, placeholder } from "../phases/duty.ts";
@@ -40,13 +41,14 @@ const HOST_TEXTS = {
   zh: { confirm: "明白，请求已准备好执行。", drop: "好的，已取消该请求。" },
 };
 
-const deciding = (decision: Exclude<Decision, "ask">, description: string): OwnTool => ({
+const deciding = (decision: Exclude<Decision, "ask">, description: string): Tool => ({
   name: `${decision}_request`,
   description,
   inputSchema: { type: "object", properties: { reason: { type: "string" } } },
-  readOnly: true,
+  effect: "read-only",
+  scope: "run",
   endsTurn: true,
-  apply: async () => decision,
+  call: async () => textResult(decision),
 });
 
 const TOOLS = [
@@ -76,22 +78,25 @@ async function answer(duty: Duty): Promise<{ reply: string; decision: Decision }
   const { run, robot } = duty;
   const named = robot.robot_config.resources.phases.host;
   const agent = agentNamed(duty, named ?? "") ?? { ...AgentSpec.parse({}), name: hostOf(robot) };
-  const { text: said, gaps } = await runAgent(run, {
+  const {
+    text: said,
+    endedBy,
+    gaps,
+  } = await runAgent(run, {
     key: "host",
     agent,
-    ownTools: TOOLS,
+    tools: () => TOOLS,
     prompt: () => promptFor(duty, agent.prompt),
   });
+  if (!endedBy) return { reply: withGaps(said, gaps, run.execution.locale), decision: "ask" };
   const { entries } = await openTranscript(run, { key: "host" });
-  if (!ofKind(entries, "tool_result").some(({ ends_turn }) => ends_turn))
-    return { reply: withGaps(said, gaps, run.execution.locale), decision: "ask" };
   const decision = said === "drop" ? "drop" : "confirm";
   const words = textOf(ofKind(entries, "reply").at(-1)?.parts ?? []).trim();
   return { reply: words || HOST_TEXTS[run.execution.locale][decision], decision };
 }
 
 /** One answer of a robot's host. It is an execution so that it has a budget and outlives its server. */
-export const hostTurns: ExecutionKind = {
+export const hostTurns: RunKind = {
   async work(run) {
     await begin(run);
     const { reply, decision } = await answer(dutyOf(run));
@@ -108,8 +113,7 @@ export const hostTurns: ExecutionKind = {
     };
   },
   /** The conversation is to be the only copy of what was said, so that deleting it deletes that. */
-  async aroundEnd(tx, { id }, end) {
-    const ended = await end();
+  async onEnd(tx, { id }) {
     await tx.db.updateTable("host_conversations").set({ turn_id: null }).where("turn_id", "=", id).execute();
     await tx.db
       .updateTable("executions")
@@ -117,6 +121,5 @@ export const hostTurns: ExecutionKind = {
       .where("id", "=", id)
       .execute();
     await tx.db.deleteFrom("transcript_entries").where("execution_id", "=", id).execute();
-    return ended;
   },
 };

@@ -1,15 +1,20 @@
 import { excerpt } from "../../lib/excerpt.ts";
+import type { Locale } from "../../lib/locale.ts";
 import { paragraphs } from "../../lib/prose.ts";
-import type { Approval } from "../../runs/approvals/store.ts";
-import type { Locale } from "../../runs/schema.ts";
+import type { Wait } from "../../runs/waits/store.ts";
 
 const ARGUMENTS_CHARS = 4000;
 
 /** The request as people read it. What to do comes before the findings, which a model wrote. */
-export function approvalNotice(robot: string, approval: Approval, locale: Locale): string {
-  const { id, tool, findings, expires_at } = approval;
-  const args = excerpt(approval.arguments, ARGUMENTS_CHARS);
-  const deadline = `${expires_at.toISOString().slice(0, 16).replace("T", " ")} UTC`;
+export function approvalNotice(
+  robot: string,
+  wait: Extract<Wait, { kind: "approval" }>,
+  locale: Locale,
+): string {
+  const { id, request } = wait;
+  const { tool, findings } = request;
+  const args = excerpt(request.arguments, ARGUMENTS_CHARS);
+  const deadline = `${wait.deadline?.toISOString().slice(0, 16).replace("T", " ")} UTC`;
   return {
     en: paragraphs(
       `${robot} asks for approval to run ${tool} with:\n${args}`,

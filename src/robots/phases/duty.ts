@@ -1,14 +1,17 @@
 import { type Agent, AgentSpec } from "../../agents/schema.ts";
+import type { Tx } from "../../db/core.ts";
 import { paragraphs } from "../../lib/prose.ts";
 import { own } from "../../lib/tree.ts";
-import { groundRules } from "../../loop/ground-rules.ts";
-import type { Assignment } from "../../loop/loop.ts";
-import type { OwnTool } from "../../loop/tool-step.ts";
+import { groundRules } from "../../runs/agent/ground-rules.ts";
+import type { Assignment } from "../../runs/agent/run-agent.ts";
+import { nothingToReport } from "../../runs/agent/silence.ts";
 import { attachFile } from "../../runs/attachments.ts";
-import { nothingToReport } from "../../runs/silence.ts";
+import type { Transcript } from "../../runs/journal/transcript.ts";
+import { mayChange, onlyPretends } from "../../runs/policy.ts";
 import { askPerson } from "../../runs/waits/questions.ts";
 import type { Run } from "../../runs/worker/run.ts";
 import type { Task } from "../../tasks/store.ts";
+import type { Tool } from "../../tools/tool.ts";
 import type { Part, RobotSpec } from "../definition/schema.ts";
 import { composeBriefing } from "./briefing.ts";
 import { charter, INSTRUCTIONS } from "./prompts.ts";
@@ -31,7 +34,7 @@ export function dutyOf(run: Run): Duty {
     run,
     robot,
     tasks: [],
-    dry: run.execution.mode === "dryrun",
+    dry: onlyPretends(run.execution),
     briefing() {
       briefing ??= composeBriefing(run, robot);
       return briefing;
@@ -75,14 +78,22 @@ export function ownStep(
 }
 
 /** What Watchbill itself offers to the agent of a task. It may ask only where an answer can come. */
-export function taskTools(duty: Duty): OwnTool[] {
-  const { execution } = duty.run;
-  const mayAsk = execution.mode === "standard" && duty.robot.robot_config.triggers.intervene.enabled;
-  return [...silenceTools(duty), attachFile(execution), ...(mayAsk ? [askPerson(execution.id)] : [])];
-}
+export const taskTools =
+  (duty: Duty) =>
+  (transcript: Transcript): Tool<Tx>[] => {
+    const { run, robot } = duty;
+    const mayAsk = mayChange(run.execution, "outside") && robot.robot_config.triggers.intervene.enabled;
+    return [
+      ...silenceTools(duty)(transcript),
+      attachFile(run.execution),
+      ...(mayAsk ? [askPerson(run, transcript)] : []),
+    ];
+  };
 
 /** Silence is on offer unless a person is waiting for an answer, or it would hide a failure. */
-export function silenceTools({ run, tasks }: Duty): OwnTool[] {
-  if (run.execution.trigger_type === "human" || tasks.some((task) => task.status === "failed")) return [];
-  return [nothingToReport(run.execution.id)];
-}
+export const silenceTools =
+  ({ run, tasks }: Duty) =>
+  (transcript: Transcript): Tool<Tx>[] =>
+    run.execution.trigger_type === "human" || tasks.some((task) => task.status === "failed")
+      ? []
+      : [nothingToReport(run.execution.id, transcript)];

@@ -7,17 +7,19 @@ import { bullets, paragraphs, section } from "../../lib/prose.ts";
 import { suggest } from "../../lib/text.ts";
 import { isRecord } from "../../lib/tree.ts";
 import { sinceLastPrompt } from "../../loop/entries.ts";
-import { gapsIn, withGaps } from "../../loop/gaps.ts";
-import type { Assignment } from "../../loop/loop.ts";
-import { findTools, runAgent } from "../../loop/loop.ts";
+import { gapsIn } from "../../loop/gaps.ts";
+import { AttemptFailure } from "../../loop/interruptions.ts";
 import { takeToolSteps } from "../../loop/tool-step.ts";
+import type { Assignment } from "../../runs/agent/run-agent.ts";
+import { runAgent } from "../../runs/agent/run-agent.ts";
+import { findTools, toolPorts } from "../../runs/agent/tool-ports.ts";
 import { openTranscript, readEntries } from "../../runs/journal/transcript.ts";
-import { AttemptFailure } from "../../runs/worker/interruptions.ts";
+import { withGaps } from "../../runs/report.ts";
 import type { Answer } from "../../tasks/schema.ts";
 import { describeTask, type ExecutorType, mcpTarget } from "../../tasks/schema.ts";
 import type { Task } from "../../tasks/store.ts";
 import { processTool } from "../../tools/process.ts";
-import type { OutsideTool } from "../../tools/tool.ts";
+import type { Tool } from "../../tools/tool.ts";
 import { mcpPatterns } from "../definition/needs.ts";
 import { type Duty, promptFor, taskTools } from "./duty.ts";
 import { executorNamed } from "./planning.ts";
@@ -87,17 +89,20 @@ async function runAssistant(duty: Duty, task: Task): Promise<Answer> {
     agent,
     prompt: promptFor(duty, agent, INSTRUCTIONS.task, ...material),
     goesOnFrom: await workSoFar(duty, task),
-    ownTools: taskTools(duty),
+    tools: taskTools(duty),
   });
 }
 
 /** A task that is one tool call. It is journalled like an agent's, so it has the same promise. */
-async function callOnce({ run }: Duty, task: Task, tool: OutsideTool, args: unknown): Promise<Answer> {
+async function callOnce({ run }: Duty, task: Task, tool: Tool, args: unknown): Promise<Answer> {
   const transcript = await openTranscript(run, { key: attemptKey(task), taskId: task.id });
   // Output is compared only if the task merely reads, so such a task is safe to run again.
-  const tools = [{ ...tool, idempotent: tool.idempotent || !!task.spec.skip_if_unchanged }];
-  const batch = { run, transcript, tools, longestResult: LARGEST_OUTPUT };
-  const [result] = await takeToolSteps(batch, [{ name: tool.name, arguments: stringifyJson(args) }]);
+  const effect = task.spec.skip_if_unchanged && tool.effect === "neither" ? "idempotent" : tool.effect;
+  const ports = {
+    ...toolPorts(run, transcript, async () => [{ ...tool, effect }]),
+    maxResultChars: LARGEST_OUTPUT,
+  };
+  const [result] = await takeToolSteps(ports, [{ name: tool.name, arguments: stringifyJson(args) }]);
   if (!result || result.is_error)
     throw new AttemptFailure(`task.${task.spec.executor_type}`, result?.output ?? "", false);
   return { text: result.output, quiet: false, gaps: gapsIn([result]) };
@@ -125,7 +130,7 @@ async function runMcp(duty: Duty, task: Task): Promise<Answer> {
 
 function runProcess(duty: Duty, task: Task): Promise<Answer> {
   const { id, robot, trigger_type, input, settings } = duty.run.execution;
-  let tool: OutsideTool;
+  let tool: Tool;
   try {
     tool = processTool(duty.run.catalog, task.spec.executor_id, task.spec.args);
   } catch (error) {

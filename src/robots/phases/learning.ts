@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { section } from "../../lib/prose.ts";
 import { oneLine, shorten } from "../../lib/text.ts";
-import { askForJson } from "../../loop/structured.ts";
-import { AttemptFailure, RunFailure } from "../../runs/worker/interruptions.ts";
+import { AttemptFailure, RunFailure } from "../../loop/interruptions.ts";
+import { askForJson } from "../../runs/agent/structured.ts";
 import { Memory } from "../definition/schema.ts";
 import { type Duty, ownStep, placeholder } from "./duty.ts";
 import { describeResults } from "./executors.ts";

@@ -4,10 +4,10 @@ import { endStreaks, noticeOnce, noticeRecovery, sendNotice } from "../../delive
 import { queueDeliveries } from "../../delivery/queue.ts";
 import { queueAnswer, queueReply } from "../../delivery/replies.ts";
 import { lockRecipients } from "../../delivery/subscriptions.ts";
-import { takeUnannounced } from "../../runs/approvals/store.ts";
+import { mayChange, onlyPretends } from "../../runs/policy.ts";
 import type { Report } from "../../runs/schema.ts";
 import { type Execution, provenanceOf } from "../../runs/store.ts";
-import { openQuestion } from "../../runs/waits/questions.ts";
+import { takeUnannounced } from "../../runs/waits/store.ts";
 import { admitQueued } from "../admission/quota.ts";
 import { aboutRobot, type Robot } from "../definition/store.ts";
 import { restartDaemon } from "../schedule/schedules.ts";
@@ -23,8 +23,8 @@ export async function queueReport(
   execution: Execution,
   { summary, body, attachments }: Report,
 ): Promise<void> {
-  const { id, mode, robot_id, robot, workspace_id, subscription_id, trigger_type, settings } = execution;
-  if (mode !== "standard" || robot_id === null || robot === null) return;
+  const { id, robot_id, robot, workspace_id, subscription_id, trigger_type, settings } = execution;
+  if (!mayChange(execution, "outside") || robot_id === null || robot === null) return;
   const result = {
     kind: "result" as const,
     execution_id: id,
@@ -51,7 +51,7 @@ function whyNoResult({ status, mode, quiet, error, locale }: Execution, robot: s
   const texts = TEXTS[locale];
   if (status === "failed") return texts.runFailed(robot, error ?? "");
   if (status === "cancelled") return texts.runCancelled(robot);
-  if (mode === "dryrun") return texts.dryRun(robot);
+  if (onlyPretends({ mode })) return texts.dryRun(robot);
   return quiet ? texts.nothingToReport(robot) : undefined;
 }
 
@@ -69,7 +69,7 @@ async function tellOutcome(tx: Tx, robot: Robot, execution: Execution): Promise<
     const text = whyNoResult(execution, robot.member_id);
     return text ? queueReply(tx, reply_to, text) : undefined;
   }
-  if (execution.mode !== "standard") return;
+  if (!mayChange(execution, "outside")) return;
   const notice = noticeAbout(robot, execution);
   // The monthly limit is the whole robot's, whichever subscriber's run meets it or shows that it has lifted.
   const toAll = { about: aboutRobot(robot) };
@@ -87,22 +87,25 @@ async function tellOutcome(tx: Tx, robot: Robot, execution: Execution): Promise<
   }
 }
 
-/** A waiting run gives up its slot. Nobody watches one that a clock or an event began, so it says so. */
+/** Tells of what a run has begun to wait for, and gives away its place if it has let that go. */
 export async function settleWait(tx: Tx, robot: Robot, execution: Execution): Promise<void> {
   await admitQueued(tx, robot);
-  const { reply_to } = execution.settings;
-  const notice = noticeAbout(robot, execution);
-  for (const approval of await takeUnannounced(tx, execution.id)) {
-    const text = approvalNotice(robot.member_id, approval, execution.locale);
-    // Whoever asked in a chat may not be who decides, so both are told.
-    await sendNotice(tx, { ...notice, cause: "approval", text });
+  const {
+    id,
+    locale,
+    trigger_type,
+    settings: { reply_to },
+  } = execution;
+  for (const wait of await takeUnannounced(tx, id)) {
+    const text =
+      wait.kind === "approval"
+        ? approvalNotice(robot.member_id, wait, locale)
+        : `${robot.member_id} is waiting for an answer: ${wait.request.text}\nReply with: watchbill reply ${id} "ANSWER" --question ${wait.id}`;
+    // Whoever started a run is there for its question, but may not be who decides on its approval.
+    if (wait.kind === "approval" || (!reply_to && trigger_type !== "human"))
+      await sendNotice(tx, { ...noticeAbout(robot, execution), cause: wait.kind, text });
     if (reply_to) await queueReply(tx, reply_to, text);
   }
-  const question = (reply_to || execution.trigger_type !== "human") && (await openQuestion(tx, execution.id));
-  if (!question) return;
-  const text = `${robot.member_id} is waiting for an answer: ${question.text}\nReply with: watchbill reply ${execution.id} "ANSWER" --question ${question.id}`;
-  if (reply_to) return queueReply(tx, reply_to, text);
-  await sendNotice(tx, { ...notice, cause: "question", text });
 }
 
 /** What follows from the end of a locked robot's run, in the transaction that ends it. */

@@ -4,13 +4,14 @@ import { stringifyJson } from "../../lib/json.ts";
 import { bullets, paragraphs, section } from "../../lib/prose.ts";
 import { oneLine, shorten } from "../../lib/text.ts";
 import { parseArguments } from "../../loop/conversation.ts";
-import { withGaps } from "../../loop/gaps.ts";
-import { findTools, runAgent } from "../../loop/loop.ts";
-import { askForJson } from "../../loop/structured.ts";
-import { AttemptFailure } from "../../runs/worker/interruptions.ts";
+import { AttemptFailure } from "../../loop/interruptions.ts";
+import { runAgent } from "../../runs/agent/run-agent.ts";
+import { askForJson } from "../../runs/agent/structured.ts";
+import { findTools } from "../../runs/agent/tool-ports.ts";
+import { withGaps } from "../../runs/report.ts";
 import type { Answer } from "../../tasks/schema.ts";
 import { describeTask, TaskSpec } from "../../tasks/schema.ts";
-import type { OutsideTool } from "../../tools/tool.ts";
+import type { Tool } from "../../tools/tool.ts";
 import { assistantsOf, mcpPatterns, OWN_ASSISTANT, plannable } from "../definition/needs.ts";
 import { timeOf } from "./briefing.ts";
 import { agentNamed, type Duty, ownStep, placeholder, silenceTools } from "./duty.ts";
@@ -90,7 +91,7 @@ const describeCrews = (crews: Crew[]) =>
     ),
   );
 
-const describeTools = (tools: OutsideTool[]) =>
+const describeTools = (tools: Tool[]) =>
   bullets(
     'Tools that a task can call directly (executor_type "mcp"):',
     tools.map(
@@ -118,12 +119,12 @@ export async function setGoals(duty: Duty): Promise<Answer> {
   ];
   return runAgent(duty.run, {
     ...ownStep(duty, "goals", brief, ...resources, "Set the goals."),
-    ownTools: silenceTools(duty),
+    tools: silenceTools(duty),
   });
 }
 
 /** The valid executors are an enum, so that a server which enforces schemas cannot invent one. */
-function planSchema(agents: Agent[], tools: OutsideTool[], crews: Crew[]) {
+function planSchema(agents: Agent[], tools: Tool[], crews: Crew[]) {
   const types = new Set([
     "assistant",
     ...(tools.length > 0 ? ["mcp"] : []),

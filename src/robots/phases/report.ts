@@ -1,13 +1,13 @@
 import { delegatedContributions } from "../../delegation/hand-over.ts";
 import { paragraphs, section } from "../../lib/prose.ts";
 import { oneLine, shorten } from "../../lib/text.ts";
-import { type Contribution, reportOf } from "../../loop/gaps.ts";
-import type { Assignment } from "../../loop/loop.ts";
-import { runAgent } from "../../loop/loop.ts";
+import { AttemptFailure, RunFailure } from "../../loop/interruptions.ts";
+import type { Assignment, Ports } from "../../runs/agent/run-agent.ts";
+import { runAgent } from "../../runs/agent/run-agent.ts";
 import { listAttachments } from "../../runs/attachments.ts";
 import { openTranscript } from "../../runs/journal/transcript.ts";
+import { type Contribution, reportOf } from "../../runs/report.ts";
 import type { Report } from "../../runs/schema.ts";
-import { AttemptFailure, RunFailure } from "../../runs/worker/interruptions.ts";
 import type { Answer } from "../../tasks/schema.ts";
 import { describeTask, isForAgents } from "../../tasks/schema.ts";
 import type { Task } from "../../tasks/store.ts";
@@ -67,9 +67,11 @@ const writerHasBegun = async ({ run }: Duty, key: string) =>
 
 async function writeUp(duty: Duty, step: Assignment, done: Task[]): Promise<Answer> {
   // The writer may not drop what an agent has found.
-  const ownTools = done.some(({ spec }) => isForAgents(spec)) ? [] : silenceTools(duty);
+  const tools = done.some(({ spec }) => isForAgents(spec)) ? undefined : silenceTools(duty);
+  // No model is called after it, so its answer stands only once it has read all the run's mail.
+  const ports = ({ beforeModelCall }: Ports) => ({ afterAnswer: async () => void (await beforeModelCall()) });
   try {
-    return await runAgent(duty.run, { ...step, ownTools, isLast: true });
+    return await runAgent(duty.run, { ...step, tools, ports });
   } catch (error) {
     // The work is done and paid for, so it goes out even if it cannot be written up.
     if (!(error instanceof AttemptFailure || error instanceof RunFailure)) throw error;

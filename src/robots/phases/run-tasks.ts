@@ -3,9 +3,10 @@ import { sendAhead, type Tx } from "../../db/core.ts";
 import { json } from "../../db/database.ts";
 import { section } from "../../lib/prose.ts";
 import { shorten } from "../../lib/text.ts";
-import { askForJson } from "../../loop/structured.ts";
+import { AttemptFailure } from "../../loop/interruptions.ts";
+import { askForJson } from "../../runs/agent/structured.ts";
+import { mayChange } from "../../runs/policy.ts";
 import { provenanceOf } from "../../runs/store.ts";
-import { AttemptFailure } from "../../runs/worker/interruptions.ts";
 import { save, saveWithNext } from "../../runs/worker/saving.ts";
 import { describeTask, isForAgents, needsValidation, type Validation } from "../../tasks/schema.ts";
 import {
@@ -81,7 +82,7 @@ async function attempt(duty: Duty, task: Task): Promise<TaskOutcome & { worthRet
  * before the next agent still gets its turn, or a change in it would never be reported.
  */
 async function isUnchanged({ run, tasks }: Duty, current: Task, outcome: TaskOutcome): Promise<boolean> {
-  if (!current.spec.skip_if_unchanged || outcome.error !== undefined || run.execution.mode !== "standard")
+  if (!current.spec.skip_if_unchanged || outcome.error !== undefined || !mayChange(run.execution, "outside"))
     return false;
   // Whoever asks in a chat wants an answer, changed or not.
   if (run.execution.settings.reply_to) return false;

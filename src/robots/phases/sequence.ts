@@ -2,10 +2,12 @@ import type { Tx } from "../../db/core.ts";
 import { json } from "../../db/database.ts";
 import { paragraphs } from "../../lib/prose.ts";
 import { leadLine } from "../../lib/text.ts";
-import { withGaps } from "../../loop/gaps.ts";
+import { RunFailure } from "../../loop/interruptions.ts";
+import { mayChange } from "../../runs/policy.ts";
+import { withGaps } from "../../runs/report.ts";
 import { Phase } from "../../runs/schema.ts";
 import { type ExecutionOutputs, reportExecution } from "../../runs/store.ts";
-import { handBack, RunFailure } from "../../runs/worker/interruptions.ts";
+import { handBack } from "../../runs/worker/interruptions.ts";
 import type { Run, Write } from "../../runs/worker/run.ts";
 import { begin, save, saveWithNext } from "../../runs/worker/saving.ts";
 import type { TaskSpec } from "../../tasks/schema.ts";
@@ -75,7 +77,7 @@ const PHASES: Record<Phase, (duty: Duty) => Promise<PhaseResult>> = {
   },
   async learning(duty) {
     const learning = await learn(duty);
-    const keep = duty.run.execution.mode === "standard" ? learning : [];
+    const keep = mayChange(duty.run.execution, "workspace") ? learning : [];
     return {
       outputs: { learning },
       store: (tx, execution) => remember(tx, execution, duty.robot.robot_config.learn, keep),

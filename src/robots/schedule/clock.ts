@@ -1,9 +1,8 @@
 import { type Core, sendAhead, type Tx, transact } from "../../db/core.ts";
-import { DatabaseUnavailable } from "../../db/database.ts";
 import { noticeOnce, noticeRecovery } from "../../delivery/notices.ts";
 import { later } from "../../lib/clock.ts";
 import { groupBy } from "../../lib/collections.ts";
-import { describeError } from "../../lib/errors.ts";
+import { DatabaseUnavailable, describeError } from "../../lib/errors.ts";
 import { redact } from "../../lib/redaction.ts";
 import type { Execution } from "../../runs/store.ts";
 import { admitRun, whyUnavailable } from "../admission/admit.ts";

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { Tx } from "../../db/core.ts";
 import { liveSubscriptions } from "../../delivery/subscriptions.ts";
 import type { Subscription } from "../../delivery/tables.ts";
+import { mayChange } from "../../runs/policy.ts";
 import type { ExecutionMode } from "../../runs/schema.ts";
 import type { Execution } from "../../runs/store.ts";
 import { admitRun } from "../admission/admit.ts";
@@ -98,7 +99,7 @@ export async function offerEvent(tx: Tx, robot: Robot, event: IncomingEvent): Pr
   for (const subscription of notServedBy(alike, audience)) {
     const admission = await admitRun(tx, robot, { ...request, subscription });
     const marks = { subscription_id: subscription?.id ?? null, dedupe_key };
-    if (dedupe_key && !("refused" in admission) && admission.mode === "standard")
+    if (dedupe_key && !("refused" in admission) && mayChange(admission, "outside"))
       await forgiveAlike(tx, robot, dedupe_key, marks.subscription_id);
     await writeReceipts(tx, robot, [{ ...receipt, ...receiptFor(admission), ...marks }]);
     admissions.push(admission);

@@ -1,7 +1,6 @@
 import { sql } from "kysely";
 import { mayWrite } from "../../access/actor.ts";
 import { type Core, transact } from "../../db/core.ts";
-import { DatabaseUnavailable } from "../../db/database.ts";
 import { readAncestors } from "../../events/chain.ts";
 import { consumeOn, type HandlerContext } from "../../events/consume.ts";
 import type { Envelope } from "../../events/envelope.ts";
@@ -10,7 +9,7 @@ import { BROKER } from "../../events/publish.ts";
 import { EVERY_WORKSPACE } from "../../events/queues.ts";
 import { readEventsById } from "../../events/read.ts";
 import { logTransport } from "../../events/transports/database.ts";
-import { describeError } from "../../lib/errors.ts";
+import { DatabaseUnavailable, describeError } from "../../lib/errors.ts";
 import { redact } from "../../lib/redaction.ts";
 import { isRecord } from "../../lib/tree.ts";
 import type { Refusal } from "../admission/run-request.ts";

@@ -1,6 +1,7 @@
 import { type Generated, type Insertable, type Selectable, sql } from "kysely";
 import { type Core, sendAhead, type Tx } from "../../db/core.ts";
 import { appendEvent } from "../../events/append.ts";
+import { onlyPretends } from "../../runs/policy.ts";
 import type { Execution } from "../../runs/store.ts";
 import type { Refusal } from "../admission/run-request.ts";
 import type { RobotRow } from "../definition/store.ts";
@@ -44,7 +45,7 @@ export function receiptFor(admission: Execution | Refusal) {
   return {
     outcome: "ran" as const,
     execution_id: admission.id,
-    reason: admission.mode === "dryrun" ? "dry run" : null,
+    reason: onlyPretends(admission) ? "dry run" : null,
   };
 }
 

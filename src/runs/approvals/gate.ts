@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import type { Tx } from "../../db/core.ts";
 import { later } from "../../lib/clock.ts";
 import { toMs } from "../../lib/duration.ts";
 import { stringifyJson } from "../../lib/json.ts";
@@ -6,10 +7,11 @@ import { bullets, paragraphs } from "../../lib/prose.ts";
 import { redact } from "../../lib/redaction.ts";
 import { oneLine, shorten } from "../../lib/text.ts";
 import { ofKind } from "../../loop/entries.ts";
+import type { ToolCallRequest } from "../../loop/ports.ts";
 import { textOf } from "../../models/reply.ts";
-import type { OutsideTool, ToolArguments } from "../../tools/tool.ts";
 import type { Transcript } from "../journal/transcript.ts";
-import { Waiting } from "../worker/interruptions.ts";
+import { mayChange } from "../policy.ts";
+import { waitFor } from "../worker/interruptions.ts";
 import type { Run } from "../worker/run.ts";
 import { ApprovalRules } from "./schema.ts";
 
@@ -53,13 +55,13 @@ async function findingsOf(run: Run, { entries }: Transcript): Promise<string> {
 export async function whyNotApproved(
   run: Run,
   transcript: Transcript,
-  { name: tool, approvers = [] }: OutsideTool,
-  { call, args }: { call: string; args: ToolArguments },
+  { tool: { name: tool, approvers = [] }, args, key: call }: ToolCallRequest<Tx>,
 ): Promise<string | undefined> {
-  const { id, mode, kind, settings } = run.execution;
+  const { id, kind, settings } = run.execution;
   const refusal = (why: string) =>
     `${tool} did not run: ${why} Go on without it, and say that it was not done.`;
-  if (mode === "preview") return refusal("it needs a person's approval, and a preview asks for none.");
+  if (!mayChange(run.execution, "outside"))
+    return refusal("it needs a person's approval, and a preview asks for none.");
   if (kind === "chat" || kind === "feedback")
     return refusal("it needs a person's approval, which only a robot's or a topology's run can ask for.");
 
@@ -77,14 +79,12 @@ export async function whyNotApproved(
   if (denial) return refusal(`approval was denied${denial.reason ? ` (${denial.reason})` : ""}.`);
 
   const request = {
-    call,
-    fingerprint,
     tool,
     approvers,
     agent: transcript.name.agent ?? null,
     arguments: stringifyJson(args, (_, value) => (typeof value === "string" ? redact(value) : value)),
     findings: redact(await findingsOf(run, transcript)),
-    expires_at: later(run.clock.now(), settings.approval_timeout_ms ?? DEFAULT_TIMEOUT_MS),
   };
-  throw new Waiting({ approvals: [request] });
+  const deadline = later(run.clock.now(), settings.approval_timeout_ms ?? DEFAULT_TIMEOUT_MS);
+  throw waitFor(run, { kind: "approval", call, matches: fingerprint, request, deadline });
 }

@@ -15,10 +15,6 @@ export const ApprovalRules = z.object({
 
 /** A tool call that may not run without a person's yes. */
 export interface ApprovalRequest {
-  /** Its place in the execution. */
-  call: string;
-  /** A digest of the tool and its arguments, so that a yes fits nothing else. */
-  fingerprint: string;
   agent: string | null;
   tool: string;
   /** The names of the users who may approve it, besides admins. */
@@ -26,5 +22,24 @@ export interface ApprovalRequest {
   /** As JSON. */
   arguments: string;
   findings: string;
-  expires_at: Date;
+}
+
+declare module "../../db/database.ts" {
+  interface Tables {
+    /** A view of `waits`. */
+    approvals: ApprovalRequest & {
+      id: string;
+      workspace_id: string;
+      execution_id: string;
+      call: string;
+      fingerprint: string;
+      status: ApprovalStatus;
+      requested_at: Date;
+      expires_at: Date;
+      decided_at: Date | null;
+      /** A user's id. Null if nobody decided. */
+      decided_by: string | null;
+      reason: string | null;
+    };
+  }
 }

@@ -1,5 +1,5 @@
+import { RunFailure } from "../../loop/interruptions.ts";
 import type { Execution } from "../store.ts";
-import { RunFailure } from "../worker/interruptions.ts";
 
 /** What some calls cost, or may. */
 export interface Cost {

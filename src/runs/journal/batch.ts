@@ -1,7 +1,8 @@
 import { sql } from "kysely";
 import { batchedByDb } from "../../db/batching.ts";
 import type { Core } from "../../db/core.ts";
-import { DatabaseUnavailable, type Db, json } from "../../db/database.ts";
+import { type Db, json } from "../../db/database.ts";
+import { DatabaseUnavailable } from "../../lib/errors.ts";
 import type { Entry } from "../../loop/entries.ts";
 import type { Execution } from "../store.ts";
 

@@ -1,11 +1,7 @@
 import { sql } from "kysely";
 import { sendAhead, type Tx } from "../../db/core.ts";
 import { json } from "../../db/database.ts";
-
-export const WORK_STOPPED = "The work was stopped while this call was under way.";
-
-export const inDoubt = (why: string) =>
-  `${why} It was sent, and its outcome is unknown: it may or may not have taken effect. Check before repeating it.`;
+import { inDoubt, WORK_STOPPED } from "../../loop/tool-step.ts";
 
 /** Records, for a locked execution whose workers are shut out, that their calls in flight were sent. */
 export async function closeOpenCalls(tx: Tx, executionId: string): Promise<void> {

@@ -3,7 +3,9 @@ import { type Core, signalAfterCommit, type Tx } from "../../db/core.ts";
 import { type Json, json } from "../../db/database.ts";
 import { LeaseLost } from "../../db/jobs/leases.ts";
 import { type Entry, sinceLastPrompt } from "../../loop/entries.ts";
+import type { Journal } from "../../loop/ports.ts";
 import type { Run } from "../worker/run.ts";
+import { save } from "../worker/saving.ts";
 import { recordWithOthers, type Totals } from "./batch.ts";
 import { tallyEntry } from "./tally.ts";
 
@@ -29,14 +31,9 @@ export interface TranscriptName {
   agent?: string;
 }
 
-/** The crash journal of one attempt at a task or phase. */
-export interface Transcript {
+/** The journal of one attempt at a task or phase, kept in the database. */
+export interface Transcript extends Journal<Tx> {
   readonly name: TranscriptName;
-  readonly entries: readonly Entry[];
-  /** All that the model is shown: the entries, after those of the attempts that this one goes on from. */
-  conversation(): readonly Entry[];
-  /** Adds an entry that is stored with the next one recorded. Only for what can be made again. */
-  note(entry: Entry): void;
   /** Stores entries and charges their cost, if this worker still owns the run. */
   record(entries: Entry[], within?: Tx): Promise<void>;
 }
@@ -143,7 +140,8 @@ export async function openTranscript(
   const entries = rows.map((row) => row.entry);
   const noted: Entry[] = [];
   let next = (rows.at(-1)?.position ?? -1) + 1;
-  return {
+  const transcript: Transcript = {
+    id: `${run.execution.id}/${name.key}`,
     name,
     entries,
     conversation: () => (earlier.length > 0 ? sinceLastPrompt([...earlier, ...entries]) : entries),
@@ -161,7 +159,9 @@ export async function openTranscript(
       if (signal && within) signalAfterCommit(within, signal);
       else if (signal) run.signals.send(signal);
     },
+    commit: (write) => save(run, {}, async (tx) => transcript.record(await write(tx), tx)),
   };
+  return transcript;
 }
 
 /** Every call in an execution, in the order recorded. */

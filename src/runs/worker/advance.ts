@@ -1,147 +1,89 @@
-import { readCatalog } from "../../agents/catalog.ts";
-import { type Tx, transact } from "../../db/core.ts";
-import { DatabaseUnavailable } from "../../db/database.ts";
-import { claim, hold, type Lease, LeaseLost, release, wake } from "../../db/jobs/leases.ts";
-import type { Advance, Shutdown } from "../../db/jobs/worker.ts";
-import { withDeadline } from "../../lib/clock.ts";
-import { formatDuration } from "../../lib/duration.ts";
-import { describeError, Problem } from "../../lib/errors.ts";
-import { requestApprovals } from "../approvals/store.ts";
-import { chargeLostCall } from "../budgets/reservations.ts";
-import { mayRun } from "../control.ts";
-import { type Ending, endExecution } from "../ending.ts";
+import { inOneTrip } from "../../db/core.ts";
+import { json } from "../../db/database.ts";
+import { LeaseLost } from "../../db/jobs/leases.ts";
+import type { Shutdown } from "../../db/jobs/worker.ts";
+import { DatabaseUnavailable, describeError, Problem } from "../../lib/errors.ts";
+import { redact } from "../../lib/redaction.ts";
+import { shorten } from "../../lib/text.ts";
+import { AttemptFailure, RunFailure } from "../../loop/interruptions.ts";
+import type { Task } from "../../tasks/store.ts";
+import type { TaskEnding } from "../../tasks/transitions.ts";
+import type { Ending } from "../ending.ts";
+import { endExecution } from "../ending.ts";
 import { tally } from "../journal/tally.ts";
 import type { Execution } from "../store.ts";
-import { poseQuestion } from "../waits/questions.ts";
-import { AttemptFailure, handBack, RunFailure, Waiting, type WaitingFor } from "./interruptions.ts";
-import { type Engine, overseen, type Run, type Turn, type Write } from "./run.ts";
-import { transactWithSiblings, writeFenced } from "./saving.ts";
+import { handBack, Waiting } from "./interruptions.ts";
+import type { Kinds, RunKind } from "./kinds.ts";
+import { letGo, park } from "./letting-go.ts";
+import type { Engine, Run, Turn, Write } from "./run.ts";
+import { holdTurn, transactWithSiblings, writeFenced } from "./saving.ts";
+import { claimTurn, takeTurn } from "./turn.ts";
 
-/** What differs between kinds of execution. The turn around it is the same for all. */
-export interface ExecutionKind {
-  /** Does the work from wherever the record stands, and gives what to store as it completes. */
-  work(run: Run): Promise<Write>;
-  /** Wraps `end`: first the locks that come before the execution's, then what follows from it. */
-  aroundEnd(tx: Tx, execution: Execution, end: () => Promise<Execution>): Promise<Execution>;
-  /** The same around `wait`, which leaves the execution waiting for a person unless it was paused first. */
-  aroundWait?(tx: Tx, execution: Execution, wait: () => Promise<Execution>): Promise<Execution>;
-}
+type Failed = Extract<Ending, { status: "failed" }>;
 
-export type ExecutionKinds = Record<Execution["kind"], ExecutionKind>;
-
-/** A run that takes its worker down this often with nothing new recorded is the likely cause. */
-const MOST_RESUMES = 3;
-
-/** Does `work` on a claimed row, within the execution's time limit and under its oversight. */
-export async function takeTurn<T>(
-  engine: Engine,
-  turn: Turn,
-  { draining, halted }: Shutdown,
-  work: (run: Run) => Promise<T>,
-): Promise<T> {
-  const { resumes } = turn.delegated?.task ?? turn.execution;
-  const { id, settings, catalog_id, workspace_id } = turn.execution;
-  if (resumes > MOST_RESUMES) {
-    throw new RunFailure(
-      "crash",
-      `The run was resumed ${MOST_RESUMES} times, and its server stopped each time before it got further.`,
-    );
-  }
-  const catalog = await readCatalog(engine, catalog_id, workspace_id);
-  const log = engine.log.child({ execution_id: id });
-  const limit = {
-    ms: settings.time_limit_ms - turn.ranMs(),
-    reason: () =>
-      new RunFailure(
-        "timeout",
-        `The run timed out after ${formatDuration(settings.time_limit_ms)}. Raise executor.max_duration, or ask for less.`,
-      ),
-    parent: halted,
-  };
-  return withDeadline(engine.clock, limit, ({ signal }) =>
-    overseen({ ...engine, ...turn, log, catalog, signal, draining, givenUp: new Map() }, async (run) => {
-      await chargeLostCall(run);
-      return work(run);
-    }),
-  );
-}
-
-export function outcomeOf(
-  engine: Engine,
-  execution: Execution,
-  error: unknown,
-): Extract<Ending, { status: "failed" }> | Waiting {
+function failureOf(engine: Engine, execution: Execution, error: unknown): Failed {
   if (error instanceof LeaseLost || error instanceof DatabaseUnavailable) throw error;
-  if (error instanceof Waiting) return error;
-  if (error instanceof RunFailure || error instanceof AttemptFailure) {
+  if (error instanceof RunFailure || error instanceof AttemptFailure)
     return { status: "failed", cause: error.cause, error: error.message };
-  }
   if (error instanceof Problem) return { status: "failed", cause: error.code, error: error.message };
   engine.log.error({ err: error, execution_id: execution.id }, "A run hit an internal error.");
   return { status: "failed", cause: "internal", error: `Internal error: ${describeError(error)}` };
 }
 
-async function park(
-  tx: Tx,
-  lease: Lease<"executions">,
-  ranMs: number,
-  { until, isOver, question, approvals }: WaitingFor,
-): Promise<Execution> {
-  const latest = await hold(tx, lease, { ran_ms: ranMs });
-  await release(tx, lease, until);
-  if (approvals) return requestApprovals(tx, latest, lease, approvals);
-  if (question && latest.status === "running") return poseQuestion(tx, latest.id, question);
-  if (question ? mayRun(latest) : await isOver?.(tx)) await wake(tx, lease.table, lease.row);
-  return latest;
-}
-
-/** Parks a worker, with what its kind of execution adds if the wait is for a person. */
-export async function parkAs(
-  kind: ExecutionKind,
-  tx: Tx,
-  execution: Execution,
-  { question, approvals }: WaitingFor,
-  parked: () => Promise<Execution>,
-): Promise<void> {
-  await ((question || approvals) && kind.aroundWait ? kind.aroundWait(tx, execution, parked) : parked());
-}
-
 /** Logs and counts an end that has been committed. */
-export function logEnd({ log }: Engine, { id, robot, status, mode, error, outputs }: Execution): void {
+function logEnd({ log }: Engine, { id, robot, status, mode, error, outputs }: Execution): void {
   tally("runs", { status });
   const facts = { execution_id: id, robot, mode, result: outputs.report?.summary, error: error ?? undefined };
   log[error ? "warn" : "info"](facts, `Run ${status}.`);
 }
 
-/** The job "advance this execution": it runs until the execution ends or must wait. */
-export const advanceExecution =
-  (engine: Engine, kinds: ExecutionKinds): Advance<"executions"> =>
-  async (lease, shutdown) => {
-    const execution = await claim(engine, lease);
-    if (!execution) return;
-    const kind = kinds[execution.kind];
-    const claimedAt = engine.clock.now().getTime();
-    const ranMs = () => execution.ran_ms + Math.max(engine.clock.now().getTime() - claimedAt, 0);
+async function endRun(engine: Engine, kind: RunKind, turn: Turn, ending: Ending, completion: Write = {}) {
+  const { execution } = turn;
+  const ended = await transactWithSiblings(engine, execution, "end", async (tx) => {
+    const end = async () => {
+      await (turn.delegated ? holdTurn(tx, turn) : writeFenced(tx, turn, completion));
+      return endExecution(tx, execution.id, ending);
+    };
+    const [held, ended] = await inOneTrip(kind.lock?.(tx, execution), end());
+    await kind.onEnd?.(tx, ended, held);
+    return ended;
+  });
+  logEnd(engine, ended);
+}
 
-    const wait = ({ for: what }: Waiting) =>
-      transact(engine, (tx) => parkAs(kind, tx, execution, what, () => park(tx, lease, ranMs(), what)));
+/** The one job: it takes a run, or one of its tasks, on until that ends or must wait. */
+export const advance = (engine: Engine, kinds: Kinds) => async (lease: Turn["lease"], shutdown: Shutdown) => {
+  const turn = await claimTurn(engine, lease);
+  if (!turn) return;
+  const { execution, delegated } = turn;
+  const kind = kinds.runs[execution.kind];
+  const endTask = (task: { task: Task }, ending: TaskEnding) =>
+    letGo(engine, kind, turn, (tx, latest) => kinds.task.end(tx, latest, task.task, ending));
 
-    let ending: Ending = { status: "completed" };
-    let completion: Write = {};
-    const turn: Turn = { lease, execution, ranMs, unsaved: [] };
-    try {
-      completion = await takeTurn(engine, turn, shutdown, kind.work);
-    } catch (error) {
-      const outcome = shutdown.halted.aborted ? handBack() : outcomeOf(engine, execution, error);
-      if (outcome instanceof Waiting) return wait(outcome);
-      ending = outcome;
+  /** Each outcome of the work is turned into the last thing that the job does. */
+  const work = async (run: Run): Promise<() => Promise<void>> => {
+    if (!delegated) {
+      const completion = await kind.work(run);
+      return () => endRun(engine, kind, turn, { status: "completed" }, completion);
     }
-
-    const ended = await transactWithSiblings(engine, execution, "end", (tx) =>
-      kind.aroundEnd(tx, execution, async () => {
-        await writeFenced(tx, turn, completion);
-        return endExecution(tx, execution.id, ending);
-      }),
-    ).catch((error: unknown) => (error instanceof Waiting ? wait(error) : Promise.reject(error)));
-    if (ended) logEnd(engine, ended);
+    const { text, quiet, gaps } = await kinds.task.work(Object.assign(run, { delegated }));
+    return () => endTask(delegated, { status: "completed", output: text, quiet, gaps: json(gaps) });
   };
+  const recover = (error: unknown) => async () => {
+    if (shutdown.halted.aborted) throw handBack();
+    if (error instanceof Waiting) throw error;
+    const failure = failureOf(engine, execution, error);
+    // The budget and the time limit are the whole tree's, so whichever task meets one ends them all.
+    if (!delegated || error instanceof RunFailure) return endRun(engine, kind, turn, failure);
+    await endTask(delegated, {
+      status: "failed",
+      error: shorten(redact(failure.error), 2000),
+      error_cause: failure.cause,
+    });
+  };
+
+  const conclude = await takeTurn(engine, turn, shutdown, work).catch(recover);
+  await conclude().catch((error: unknown) =>
+    error instanceof Waiting ? park(engine, kind, turn, error.for) : Promise.reject(error),
+  );
+};

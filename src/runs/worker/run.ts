@@ -4,13 +4,16 @@ import type { Catalog } from "../../agents/catalog.ts";
 import type { Core, Tx } from "../../db/core.ts";
 import type { Tables } from "../../db/database.ts";
 import { type Lease, LeaseLost } from "../../db/jobs/leases.ts";
+import type { AttemptFailure } from "../../loop/interruptions.ts";
 import type { Task } from "../../tasks/store.ts";
+import { TASK_STOPPED } from "../../tasks/transitions.ts";
 import type { Toolbox } from "../../tools/toolbox.ts";
 import { requireBudget } from "../budgets/budget.ts";
 import { suspended } from "../control.ts";
 import type { LiveText } from "../journal/live-text.ts";
 import type { Execution } from "../store.ts";
-import { type AttemptFailure, handBack } from "./interruptions.ts";
+import type { NewWait } from "../waits/store.ts";
+import { handBack } from "./interruptions.ts";
 import type { Oversight } from "./oversight.ts";
 
 /** A `Core` that can run agents. */
@@ -38,9 +41,11 @@ export interface Run extends Engine {
   givenUp: Map<string, AttemptFailure>;
   /** See `saveWithNext`. */
   unsaved: Write[];
+  /** See `waitFor`. */
+  waits: NewWait[];
 }
 
-export type Turn = Pick<Run, "lease" | "delegated" | "execution" | "ranMs" | "unsaved">;
+export type Turn = Pick<Run, "lease" | "delegated" | "execution" | "ranMs" | "unsaved" | "waits">;
 
 export type ExecutionChanges = Updateable<Tables["executions"]>;
 
@@ -50,7 +55,7 @@ export interface Write {
   store?(tx: Tx, execution: Execution): Promise<unknown> | unknown;
 }
 
-/** Does a worker's `work` so that a pause stops its next step, and the execution's end aborts its calls. */
+/** Does a worker's `work` so that a pause stops its next step, and the end of its run or task aborts its calls. */
 export async function overseen<T>(turn: Run, work: (run: Run) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
@@ -62,9 +67,13 @@ export async function overseen<T>(turn: Run, work: (run: Run) => Promise<T>): Pr
     if (ended_at) controller.abort(new LeaseLost());
     else run.execution = { ...run.execution, status };
   });
+  const stopListening =
+    run.delegated &&
+    run.signals.on(TASK_STOPPED, (id) => id === String(run.lease.row) && controller.abort(new LeaseLost()));
   try {
     return await work(run);
   } finally {
+    stopListening?.();
     stopWatching();
     turn.signal.removeEventListener("abort", follow);
   }
@@ -77,3 +86,6 @@ export function beforeStep(run: Run, calls = 1): void {
   if (run.execution.status !== "running") throw suspended(run.execution.id);
   requireBudget(run.execution, calls);
 }
+
+/** The turn of a worker that holds a task. */
+export type TaskRun = Run & Required<Pick<Run, "delegated">>;

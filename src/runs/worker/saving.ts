@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { type Core, type Tx, transact } from "../../db/core.ts";
+import { type Core, inOneTrip, type Tx, transact } from "../../db/core.ts";
 import { hold } from "../../db/jobs/leases.ts";
 import { transactWithOthers } from "../../db/shared-transactions.ts";
 import { mayRun, suspended } from "../control.ts";
@@ -14,9 +14,9 @@ function requireUndisturbed(known: Execution, latest: Execution): void {
 }
 
 /** The fence of a delegated task, with its locks in their order: execution, team, task. */
-export async function holdTask(tx: Tx, turn: Turn & Required<Pick<Turn, "delegated">>): Promise<Execution> {
+async function holdTask(tx: Tx, turn: Turn & Required<Pick<Turn, "delegated">>): Promise<Execution> {
   const { delegated } = turn;
-  const [execution, , task] = await Promise.all([
+  const [execution, , task] = await inOneTrip(
     // Tasks run side by side, so the execution has run as long as the furthest of them.
     tx.db
       .updateTable("executions")
@@ -31,13 +31,19 @@ export async function holdTask(tx: Tx, turn: Turn & Required<Pick<Turn, "delegat
       .forNoKeyUpdate()
       .execute(),
     hold(tx, { ...turn.lease, table: "tasks" }, { ran_ms: delegated.ranMs() }),
-  ]);
+  );
   delegated.task = task;
   return execution;
 }
 
 const holdExecution = (tx: Tx, { lease }: Turn, changes: object) =>
   hold(tx, { ...lease, table: "executions" }, changes);
+
+/** Passes the fence of whichever row the job holds, and gives the execution, locked. */
+export function holdTurn(tx: Tx, turn: Turn): Promise<Execution> {
+  const { delegated } = turn;
+  return delegated ? holdTask(tx, { ...turn, delegated }) : holdExecution(tx, turn, { ran_ms: turn.ranMs() });
+}
 
 /** Passes the fence of an execution's own job, and stores what is unsaved and then `write`. */
 export async function writeFenced(tx: Tx, turn: Turn, write: Write): Promise<Execution> {
@@ -57,9 +63,7 @@ export function save<T = void>(
 ): Promise<T> {
   return transact(run, async (tx) => {
     const { delegated } = run;
-    const latest = await (delegated
-      ? holdTask(tx, { ...run, delegated })
-      : writeFenced(tx, run, { changes }));
+    const latest = await (delegated ? holdTurn(tx, run) : writeFenced(tx, run, { changes }));
     if (delegated) requireUndisturbed(run.execution, latest);
     run.execution = latest;
     tx.afterCommit(() => run.unsaved.splice(0));

@@ -15,7 +15,7 @@ const claimsFreely = (team: Team, member: Member) =>
   team.coordination === "swarm" || member.role === TASK_MANAGER;
 
 export const mayClaim = (team: Team, member: Member) =>
-  claimsFreely(team, member) && permits(team.roles, member.role, { name: "claim-task", readOnly: false });
+  claimsFreely(team, member) && permits(team.roles, member.role, { name: "claim-task", effect: "neither" });
 
 /** Gives a pending task its owner. Racers take turns at the team's lock, so one of them finds it pending. */
 export async function takeTask(

@@ -5,19 +5,19 @@ import {
   ProtocolError,
   StreamableHTTPClientTransport,
 } from "@modelcontextprotocol/client";
-import type { McpServer } from "../../agents/schema.ts";
 import { toMs } from "../../lib/duration.ts";
 import { describeError } from "../../lib/errors.ts";
 import { httpFetch } from "../../lib/http/fetch.ts";
 import { hasBigInt, mayBeRounded, stringifyJson } from "../../lib/json.ts";
 import { VERSION } from "../../lib/version.ts";
-import type { OutsideTool, ToolArguments } from "../tool.ts";
-import { NoAnswer, WOULD_ROUND } from "../tool.ts";
+import type { McpServer } from "../schema.ts";
+import type { Tool, ToolArguments } from "../tool.ts";
+import { NoAnswer, textResult, WOULD_ROUND } from "../tool.ts";
 import { stdioTransport } from "./stdio.ts";
 
 /** One MCP server, connected when first needed and again after it fails. */
 export interface McpConnection {
-  listTools(): Promise<OutsideTool[]>;
+  listTools(): Promise<Tool[]>;
   isBusy(): boolean;
   close(): Promise<void>;
 }
@@ -29,7 +29,7 @@ const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
 const NOT_EXACT = "[an integer too large to be read exactly]";
 
-function resultText({ content = [], structuredContent }: CallToolResult): string {
+function textOfResult({ content = [], structuredContent }: CallToolResult): string {
   if (content.length === 0 && structuredContent !== undefined)
     return stringifyJson(structuredContent, (_, value) => (mayBeRounded(value) ? NOT_EXACT : value));
   const texts = content.map((block) => {
@@ -127,21 +127,26 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
       session ??= open();
       const { tools } = session;
       return (await whileBusy(() => tools)).map(
-        ({ name: tool, description = "", inputSchema, annotations }) => ({
+        ({ name: tool, description = "", inputSchema, annotations }): Tool => ({
           name: `${name}.${tool}`,
           description,
           inputSchema: inputSchema as JSONSchema7,
-          readOnly: annotations?.readOnlyHint ?? false,
-          idempotent: annotations?.idempotentHint ?? false,
+          effect: annotations?.readOnlyHint
+            ? "read-only"
+            : annotations?.idempotentHint
+              ? "idempotent"
+              : "neither",
+          scope: "outside",
           destructive: annotations?.destructiveHint === true && !annotations.readOnlyHint,
           approvers: server.approvers,
           timeout: server.timeout,
-          async call(args, signal) {
+          async call(args, { signal, markStarted }) {
             // Over HTTP the MCP library writes the request, and it knows no bigint.
             if (server.url && hasBigInt(args)) throw new Error(`The tool did not run. ${WOULD_ROUND}`);
+            await markStarted();
             const result = await whileBusy(() => call(tool, args, signal));
-            if (result.isError) throw new Error(resultText(result));
-            return { text: resultText(result) };
+            if (result.isError) throw new Error(textOfResult(result));
+            return textResult(textOfResult(result));
           },
         }),
       );

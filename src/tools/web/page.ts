@@ -1,7 +1,8 @@
 import { readText } from "../../lib/http/fetch.ts";
 import { type PlainRequest, type PlainResponse, sendRequest } from "../../lib/http/request.ts";
 import { head } from "../../lib/text.ts";
-import type { ToolOutput } from "../tool.ts";
+import type { ToolResult } from "../tool.ts";
+import { textResult } from "../tool.ts";
 
 const LARGEST_BODY = 2_000_000;
 const MOST_REDIRECTS = 5;
@@ -26,7 +27,7 @@ async function htmlToText(html: string, base: URL): Promise<string> {
   });
 }
 
-async function readableBody(response: PlainResponse, url: URL): Promise<ToolOutput> {
+async function readableBody(response: PlainResponse, url: URL): Promise<ToolResult> {
   const type = response.header("content-type")?.split(";")[0]?.toLowerCase() ?? "";
   if (!TEXTUAL.test(type)) {
     response.body.destroy();
@@ -42,12 +43,12 @@ async function readableBody(response: PlainResponse, url: URL): Promise<ToolOutp
   const body = await readText(counted(), response.header("content-type"), LARGEST_BODY + 1);
   const text = type.includes("html") ? await htmlToText(body, url) : body;
   if (response.status >= 300) throw new Error(`HTTP ${response.status}: ${head(text, 2000)}`);
-  if (size <= LARGEST_BODY) return { text };
-  return { text: `${text}\n[cut: only the first 2 MB were read]`, partial: true };
+  if (size <= LARGEST_BODY) return textResult(text);
+  return textResult(`${text}\n[cut: only the first 2 MB were read]`, true);
 }
 
 /** GETs a URL as readable text. `optionsFor` is asked afresh at each redirect, and may refuse it. */
-export async function getAsText(start: URL, optionsFor: (url: URL) => PlainRequest): Promise<ToolOutput> {
+export async function getAsText(start: URL, optionsFor: (url: URL) => PlainRequest): Promise<ToolResult> {
   let url = start;
   for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
     if (!/^https?:$/.test(url.protocol)) throw new Error("Only http and https URLs can be read.");

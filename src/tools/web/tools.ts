@@ -1,12 +1,12 @@
 import { z } from "zod";
-import type { Definitions, HttpTool } from "../../agents/schema.ts";
 import { guardedDispatcher } from "../../lib/http/address-guard.ts";
 import { HttpUrl, parseInput } from "../../lib/validation.ts";
-import { type OutsideTool, toModelSchema } from "../tool.ts";
+import type { HttpTool, ToolDefinitions } from "../schema.ts";
+import { type Tool, toModelSchema } from "../tool.ts";
 import { requireListed } from "./hosts.ts";
 import { getAsText } from "./page.ts";
 
-type FetchSettings = Definitions["tools"]["fetch_url"];
+type FetchSettings = ToolDefinitions["tools"]["fetch_url"];
 
 const HEADERS = { "user-agent": "Watchbill", accept: "*/*" };
 
@@ -16,15 +16,15 @@ const fetchSchema = toModelSchema(FetchArguments);
 export const fetchUrlTool = (
   { allow_private, timeout }: FetchSettings,
   hosts: readonly string[] | undefined,
-): OutsideTool => ({
+): Tool => ({
   name: "fetch_url",
   description:
     "Reads a URL with GET. A web page comes back as readable text; JSON, XML and feeds as they are.",
   inputSchema: fetchSchema,
-  readOnly: true,
-  idempotent: true,
+  effect: "read-only",
+  scope: "outside",
   timeout,
-  call: async (args, signal) =>
+  call: async (args, { signal }) =>
     getAsText(new URL(parseInput(FetchArguments, args).url), (url) => {
       requireListed(hosts, url);
       return { signal, headers: HEADERS, dispatcher: guardedDispatcher(allow_private) };
@@ -55,7 +55,7 @@ function resolveUnder(base: URL, path: string): URL {
   return url;
 }
 
-export function httpTool(name: string, api: HttpTool, { allow_private }: FetchSettings): OutsideTool {
+export function httpTool(name: string, api: HttpTool, { allow_private }: FetchSettings): Tool {
   const base = new URL(api.base_url);
   const own = Object.fromEntries(
     Object.entries(api.headers).map(([header, value]) => [header.toLowerCase(), value]),
@@ -64,16 +64,19 @@ export function httpTool(name: string, api: HttpTool, { allow_private }: FetchSe
     name,
     description: `${api.description} Sends a GET request to this API and gives the response.`.trim(),
     inputSchema: httpSchema,
-    readOnly: true,
-    idempotent: true,
+    effect: "read-only",
+    scope: "outside",
     needsApproval: api.approve,
     approvers: api.approvers,
     timeout: api.timeout,
-    call: async (args, signal) =>
-      getAsText(resolveUnder(base, parseInput(HttpArguments, args).path), (url) =>
+    async call(args, { signal, markStarted }) {
+      const start = resolveUnder(base, parseInput(HttpArguments, args).path);
+      await markStarted();
+      return getAsText(start, (url) =>
         url.origin === base.origin
           ? { signal, headers: { ...HEADERS, ...own } }
           : { signal, headers: HEADERS, dispatcher: guardedDispatcher(allow_private) },
-      ),
+      );
+    },
   };
 }

@@ -1,10 +1,10 @@
 import { jsonrepair } from "jsonrepair";
 import type { z } from "zod";
-import { parseJson, stringifyJson } from "../lib/json.ts";
-import { describeFaults, faultsOf } from "../lib/validation.ts";
-import type { Run } from "../runs/worker/run.ts";
-import { toModelSchema } from "../tools/tool.ts";
-import { type Assignment, runAgent } from "./loop.ts";
+import { parseJson, stringifyJson } from "../../lib/json.ts";
+import { describeFaults, faultsOf } from "../../lib/validation.ts";
+import { toModelSchema } from "../../tools/tool.ts";
+import type { Run } from "../worker/run.ts";
+import { type Assignment, runAgent } from "./run-agent.ts";
 
 /** The JSON in an answer. Servers that ignore the schema wrap it in prose or a code fence. */
 function extractJson(answer: string): unknown {
@@ -54,12 +54,14 @@ export async function askForJson<Schema extends z.ZodObject>(
         system: `${system}\n\nAnswer with one JSON object and nothing else. Its schema:\n${stringifyJson(jsonSchema)}`,
       };
     },
-    objectTo(text) {
-      const value = read(text);
-      if (value === undefined) return "The answer is not a JSON object.";
-      const { error } = schema.safeParse(value);
-      return error && `The answer does not fit the schema. ${describeFaults(faultsOf(error))}`;
-    },
+    ports: () => ({
+      async afterAnswer({ text }) {
+        const value = read(text);
+        if (value === undefined) return "The answer is not a JSON object.";
+        const { error } = schema.safeParse(value);
+        return error && `The answer does not fit the schema. ${describeFaults(faultsOf(error))}`;
+      },
+    }),
   });
   return schema.parse(read(answer.text));
 }

@@ -1,5 +1,5 @@
-import { paragraphs } from "../lib/prose.ts";
-import type { Locale } from "../runs/schema.ts";
+import type { Locale } from "../../lib/locale.ts";
+import { paragraphs } from "../../lib/prose.ts";
 
 /** What every agent is told, whatever its work. */
 export const groundRules = (locale: Locale) =>

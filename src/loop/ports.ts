@@ -1,0 +1,62 @@
+import type { Clock } from "../lib/clock.ts";
+import type { Tool, ToolArguments } from "../tools/tool.ts";
+import type { Entry, EntryOf } from "./entries.ts";
+import type { Gap } from "./gaps.ts";
+
+/** The record of one piece of work. Resuming takes nothing else. */
+export interface Journal<Tx> {
+  /** Unique among all runs, and the same on resume. */
+  readonly id: string;
+  readonly entries: readonly Entry[];
+  /** All that the model is shown: the entries, after those of the attempts that this one goes on from. */
+  conversation(): readonly Entry[];
+  /** Adds an entry that is stored with the next one recorded. Only for what can be made again. */
+  note(entry: Entry): void;
+  record(entries: Entry[]): Promise<void>;
+  /** Records the entries that `write` gives, together with whatever it changes. */
+  commit(write: (tx: Tx) => Promise<Entry[]>): Promise<void>;
+}
+
+export interface ToolCallRequest<Tx> {
+  tool: Tool<Tx>;
+  args: ToolArguments;
+  key: string;
+}
+
+/** What the model is told in place of a tool's result. */
+export interface Refusal {
+  text: string;
+  isError: boolean;
+}
+
+export interface LoopAnswer {
+  text: string;
+  /** The tool that ended the turn, whose result the text then is. */
+  endedBy?: string;
+  gaps: Gap[];
+}
+
+/** What it takes to answer tool calls. Any port may throw an `Interruption` to make the work wait. */
+export interface ToolPorts<Tx> {
+  journal: Journal<Tx>;
+  /** Asked for only when needed: a recorded answer stands even if a tool's server has gone. */
+  tools(): Promise<Tool<Tx>[]>;
+  /** Finds room in the budget for this many calls at once. */
+  beforeToolCalls(count: number): Promise<void>;
+  /** Roles, previews and approvals. */
+  beforeToolCall(call: ToolCallRequest<Tx>): Promise<Refusal | undefined>;
+  maxResultChars: number;
+  clock: Clock;
+  signal: AbortSignal;
+}
+
+/** All that the loop knows of the world. A live run and a test differ only in what they pass. */
+export interface LoopPorts<Tx> extends ToolPorts<Tx> {
+  /** The first entry. A resumed journal keeps the one that it has. */
+  opening(): Promise<Entry>;
+  /** Records new mail. */
+  beforeModelCall(): Promise<void>;
+  callModel(tools: Tool<Tx>[]): Promise<EntryOf<"reply" | "fault">>;
+  /** Gives what is wrong with an answer, if anything. If it records news instead, the agent answers again too. */
+  afterAnswer(answer: LoopAnswer): Promise<string | undefined>;
+}

@@ -1,0 +1,80 @@
+import { sleepUntil } from "../../lib/clock.ts";
+import { ofKind } from "../../loop/entries.ts";
+import { AttemptFailure } from "../../loop/interruptions.ts";
+import type { ModelPorts } from "../../loop/model-step.ts";
+import type { ModelRequest } from "../../models/call.ts";
+import { callModel } from "../../models/call.ts";
+import type { NamedModel } from "../../models/choice.ts";
+import { modelChain } from "../../models/choice.ts";
+import { greatestCost } from "../../models/cost.ts";
+import { ModelFault } from "../../models/faults.ts";
+import type { Usage } from "../../models/reply.ts";
+import { admitCalls, chargeUnrecorded } from "../budgets/reservations.ts";
+import type { Transcript } from "../journal/transcript.ts";
+import { Waiting } from "../worker/interruptions.ts";
+import type { Run } from "../worker/run.ts";
+
+/** A longer wait gives up the worker. */
+const MAX_HELD_WAIT_MS = 10_000;
+
+/** One call: within the budget, heard by whoever listens, and charged even if it is stopped. */
+async function send(
+  run: Run,
+  transcript: Transcript,
+  signal: AbortSignal,
+  model: NamedModel,
+  request: ModelRequest,
+) {
+  const last = ofKind(transcript.conversation(), "reply").at(-1)?.usage;
+  await admitCalls(run, 1, () => greatestCost(model, request, last));
+  const { key, taskId: task_id, agent } = transcript.name;
+  const position = transcript.entries.length;
+  const call = `${key}:${position}:${run.lease.attempt}`;
+  const voice = run.live.speak({
+    execution_id: run.execution.id,
+    call,
+    transcript: key,
+    position,
+    task_id,
+    agent,
+  });
+  let cutOff: Usage | undefined;
+  const onCutOff = (usage: Usage) => {
+    cutOff = usage;
+  };
+  try {
+    return await callModel({ clock: run.clock, signal, onDelta: voice.say, onCutOff }, model, request);
+  } catch (error) {
+    if (error instanceof ModelFault) error.usage = cutOff;
+    else if (cutOff) await chargeUnrecorded(run, cutOff);
+    throw error;
+  } finally {
+    voice.end();
+  }
+}
+
+export function modelPorts(
+  run: Run,
+  transcript: Transcript,
+  wanted: string | undefined,
+  signal: AbortSignal,
+): ModelPorts {
+  const { clock, catalog, givenUp, execution } = run;
+  const name = wanted || execution.settings.model;
+  const chain = modelChain(catalog, name);
+  if (chain.length === 0) {
+    const missing = `There is no model "${name || "default"}" that this workspace may use. Add it under models.`;
+    throw new AttemptFailure("model.missing", missing, false);
+  }
+  return {
+    chain,
+    givenUp,
+    clock,
+    async waitUntil(until) {
+      const wait = until.getTime() - clock.now().getTime();
+      if (wait > MAX_HELD_WAIT_MS) throw new Waiting({ until });
+      if (wait > 0) await sleepUntil(clock, until, AbortSignal.any([signal, run.draining]));
+    },
+    send: (model, request) => send(run, transcript, signal, model, request),
+  };
+}

@@ -1,0 +1,92 @@
+import type { LanguageModelV4CallOptions } from "@ai-sdk/provider";
+import type { Agent } from "../../agents/schema.ts";
+import type { Tx } from "../../db/core.ts";
+import { withDeadline } from "../../lib/clock.ts";
+import { toMs } from "../../lib/duration.ts";
+import type { Entry } from "../../loop/entries.ts";
+import { AttemptFailure } from "../../loop/interruptions.ts";
+import { runLoop } from "../../loop/loop.ts";
+import { fitMaterial } from "../../loop/material.ts";
+import { askModel } from "../../loop/model-step.ts";
+import type { LoopAnswer, LoopPorts } from "../../loop/ports.ts";
+import type { Answer } from "../../tasks/schema.ts";
+import type { Tool } from "../../tools/tool.ts";
+import type { Transcript, TranscriptName } from "../journal/transcript.ts";
+import { openTranscript } from "../journal/transcript.ts";
+import { openMailbox } from "../mail.ts";
+import type { Run } from "../worker/run.ts";
+import { modelPorts } from "./model-ports.ts";
+import { NOTHING_TO_REPORT } from "./silence.ts";
+import { findTools, toolPorts } from "./tool-ports.ts";
+
+export interface Ports extends LoopPorts<Tx> {
+  journal: Transcript;
+}
+
+/** One piece of work for one agent. */
+export interface Assignment extends Omit<TranscriptName, "agent"> {
+  agent: Agent;
+  prompt(): Promise<{ system: string; user: string }>;
+  /** What earlier attempts did, if this one goes on from there, and what it is told in place of a prompt. */
+  goesOnFrom?: { entries: readonly Entry[]; note: string };
+  /** Watchbill's own tools, besides the agent's. */
+  tools?(transcript: Transcript): Tool<Tx>[];
+  responseFormat?: LanguageModelV4CallOptions["responseFormat"];
+  /** Ports to use in place of the usual ones, which it is given to build on. */
+  ports?(usual: Ports): Partial<Ports>;
+}
+
+async function openingOf({ goesOnFrom, prompt }: Assignment): Promise<Entry> {
+  if (goesOnFrom) return { kind: "message", text: goesOnFrom.note };
+  const { system, user } = await prompt();
+  const { text, cut } = fitMaterial(user);
+  return { kind: "prompt", system, user: text, cut };
+}
+
+function usualPorts(run: Run, assignment: Assignment, journal: Transcript, signal: AbortSignal): Ports {
+  const { agent, responseFormat } = assignment;
+  const settings = { temperature: agent.temperature, topP: agent.top_p, maxOutputTokens: agent.max_tokens };
+  const readMail = openMailbox(run, journal, agent.name);
+  let found: Promise<Tool<Tx>[]> | undefined;
+  function tools() {
+    found ??= findTools(run, agent.tools, agent.hosts).then((its) => [
+      ...its,
+      ...(assignment.tools?.(journal) ?? []),
+    ]);
+    return found;
+  }
+  return {
+    ...toolPorts(run, journal, tools),
+    journal,
+    signal,
+    opening: () => openingOf(assignment),
+    beforeModelCall: readMail,
+    callModel: (offered) =>
+      askModel(modelPorts(run, journal, agent.model, signal), journal, {
+        ...settings,
+        responseFormat,
+        tools: offered,
+      }),
+    // Silence may end the run, so it stands only once the run's mail has been read.
+    afterAnswer: async ({ endedBy }) => void (endedBy === NOTHING_TO_REPORT && (await readMail())),
+  };
+}
+
+/** Has an agent do its assignment, within its own `max_runtime`, and gives its answer. */
+export async function runAgent(
+  run: Run,
+  assignment: Assignment,
+): Promise<Answer & Pick<LoopAnswer, "endedBy">> {
+  const { name, max_runtime } = assignment.agent;
+  const journal = await openTranscript(run, { ...assignment, agent: name }, assignment.goesOnFrom?.entries);
+  async function work({ signal }: { signal: AbortSignal }) {
+    const usual = usualPorts(run, assignment, journal, signal);
+    const answer = await runLoop({ ...usual, ...assignment.ports?.(usual) }, assignment.key);
+    return { ...answer, quiet: answer.endedBy === NOTHING_TO_REPORT };
+  }
+  if (!max_runtime) return work(run);
+  const ms = toMs(max_runtime) - (run.delegated?.ranMs() ?? 0);
+  const reason = () =>
+    new AttemptFailure("agent.timeout", `${name} timed out: its max_runtime is ${max_runtime}.`, false);
+  return withDeadline(run.clock, { ms, reason, parent: run.signal }, work);
+}

@@ -1,0 +1,16 @@
+import type { Scope } from "../tools/tool.ts";
+import type { ExecutionMode } from "./schema.ts";
+
+/** What a run of each mode may change. Ask this, never the mode, so that a new mode cannot pass as live. */
+const SCOPES: Record<ExecutionMode, Scope[]> = {
+  standard: ["run", "workspace", "outside"],
+  preview: ["run"],
+  dryrun: [],
+};
+
+type HasMode = { mode: ExecutionMode };
+
+export const mayChange = ({ mode }: HasMode, scope: Scope) => SCOPES[mode].includes(scope);
+
+/** It calls no model and no tool, and gives placeholders. */
+export const onlyPretends = (run: HasMode) => !mayChange(run, "run");

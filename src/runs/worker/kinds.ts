@@ -1,0 +1,28 @@
+import type { Tx } from "../../db/core.ts";
+import type { Answer } from "../../tasks/schema.ts";
+import type { Task } from "../../tasks/store.ts";
+import type { TaskEnding } from "../../tasks/transitions.ts";
+import type { Execution } from "../store.ts";
+import type { Run, TaskRun, Write } from "./run.ts";
+
+/** What differs between kinds of run. `Held` is whatever `lock` has locked. */
+export interface RunKind<Held = unknown> {
+  /** Does the work from wherever the record stands, and gives what to store as it completes. */
+  work(run: Run): Promise<Write>;
+  /** Takes the locks that come before the execution's, for `onWait` and `onEnd`. */
+  lock?(tx: Tx, execution: Execution): Promise<Held>;
+  /** Something in the run waits for a person. */
+  onWait?(tx: Tx, execution: Execution, held: Held): Promise<void>;
+  onEnd?(tx: Tx, execution: Execution, held: Held): Promise<void>;
+}
+
+/** How a task that has a job of its own is done, in any kind of run. */
+export interface TaskKind {
+  work(run: TaskRun): Promise<Answer>;
+  end(tx: Tx, execution: Execution, task: Task, ending: TaskEnding): Promise<void>;
+}
+
+export interface Kinds {
+  runs: Record<Execution["kind"], RunKind>;
+  task: TaskKind;
+}

@@ -1,0 +1,61 @@
+import { readCatalog } from "../../agents/catalog.ts";
+import { claim } from "../../db/jobs/leases.ts";
+import type { Shutdown } from "../../db/jobs/worker.ts";
+import { withDeadline } from "../../lib/clock.ts";
+import { formatDuration } from "../../lib/duration.ts";
+import { RunFailure } from "../../loop/interruptions.ts";
+import { chargeLostCall } from "../budgets/reservations.ts";
+import { readExecution } from "../control.ts";
+import type { Engine, Run, Turn } from "./run.ts";
+import { overseen } from "./run.ts";
+
+/** Takes the row for this job, or gives nothing if the job is stale. */
+export async function claimTurn(engine: Engine, lease: Turn["lease"]): Promise<Turn | undefined> {
+  const task = lease.table === "tasks" ? await claim(engine, lease) : undefined;
+  const execution =
+    lease.table === "executions"
+      ? await claim(engine, lease)
+      : task?.execution_id && (await readExecution(engine, task.execution_id));
+  if (!execution) return undefined;
+  const claimedAt = engine.clock.now().getTime();
+  const elapsed = () => Math.max(engine.clock.now().getTime() - claimedAt, 0);
+  const delegated = task && { task, ranMs: () => task.ran_ms + elapsed() };
+  return { lease, execution, delegated, ranMs: () => execution.ran_ms + elapsed(), unsaved: [], waits: [] };
+}
+
+/** A run that takes its worker down this often with nothing new recorded is the likely cause. */
+const MOST_RESUMES = 3;
+
+/** Does `work` on a claimed row, within the execution's time limit and under its oversight. */
+export async function takeTurn<T>(
+  engine: Engine,
+  turn: Turn,
+  { draining, halted }: Shutdown,
+  work: (run: Run) => Promise<T>,
+): Promise<T> {
+  const { resumes } = turn.delegated?.task ?? turn.execution;
+  const { id, settings, catalog_id, workspace_id } = turn.execution;
+  if (resumes > MOST_RESUMES) {
+    throw new RunFailure(
+      "crash",
+      `The run was resumed ${MOST_RESUMES} times, and its server stopped each time before it got further.`,
+    );
+  }
+  const catalog = await readCatalog(engine, catalog_id, workspace_id);
+  const log = engine.log.child({ execution_id: id });
+  const limit = {
+    ms: settings.time_limit_ms - turn.ranMs(),
+    reason: () =>
+      new RunFailure(
+        "timeout",
+        `The run timed out after ${formatDuration(settings.time_limit_ms)}. Raise executor.max_duration, or ask for less.`,
+      ),
+    parent: halted,
+  };
+  return withDeadline(engine.clock, limit, ({ signal }) =>
+    overseen({ ...engine, ...turn, log, catalog, signal, draining, givenUp: new Map() }, async (run) => {
+      await chargeLostCall(run);
+      return work(run);
+    }),
+  );
+}
