@@ -146,3 +146,12 @@ export const revokeToken = (core: Core, actor: Actor, id: string) =>
     signalAfterCommit(tx, ACCESS_CHANGED, grant.user_id);
     return { ...grant, revoked_at: tx.now };
   });
+
+/** Makes a user who has no token, such as someone known only from a chat. */
+export async function ensureUser(tx: Tx, id: string, name: string): Promise<void> {
+  await tx.db
+    .insertInto("users")
+    .values({ id, name })
+    .onConflict((known) => known.doNothing())
+    .execute();
+}

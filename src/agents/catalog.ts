@@ -89,3 +89,6 @@ export async function readCatalog(core: Core, given: number | null, workspaceId:
 }
 
 export const currentCatalog = (core: Core, workspaceId: string) => readCatalog(core, null, workspaceId);
+
+/** For a restore that has lost the key to what is sealed. */
+export const CLEAR_CATALOGS = "delete from catalogs";

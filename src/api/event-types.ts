@@ -3,6 +3,7 @@ import { agentTypes } from "../agents/event-types.ts";
 import { configTypes } from "../config/event-types.ts";
 import { deliveryTypes } from "../delivery/event-types.ts";
 import { backboneTypes } from "../events/commands.ts";
+import { feedbackTypes } from "../feedback/event-types.ts";
 import { healthTypes } from "../health/event-types.ts";
 import { robotTypes } from "../robots/event-types.ts";
 import { executionTypes } from "../runs/event-types.ts";
@@ -17,6 +18,7 @@ export const BUILT_IN_TYPES = [
   taskTypes,
   teamTypes,
   executionTypes,
+  feedbackTypes,
   deliveryTypes,
   robotTypes,
   healthTypes,

@@ -1,4 +1,4 @@
-import type { PauseReason } from "../delivery/schema.ts";
+import type { PauseReason } from "./schema.ts";
 
 /** A person, by the platform's ids. */
 export interface Sender {

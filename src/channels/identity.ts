@@ -1,5 +1,5 @@
 import type { Core } from "../db/core.ts";
-import { callPlatform } from "../delivery/route.ts";
+import { callPlatform } from "./platform.ts";
 import type { App } from "./store.ts";
 
 const known = new Map<string, string>();

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { Core } from "../db/core.ts";
-import type { PauseReason } from "../delivery/schema.ts";
-import type { Delivery } from "../delivery/tables.ts";
+import { withDeadline } from "../lib/clock.ts";
 import type { ChatEvent } from "./event.ts";
+import type { DeliveryContent, DeliveryKind, PauseReason } from "./schema.ts";
 import type { Form } from "./text/lines.ts";
 
 /** Why a send failed: try later, give up this delivery, or pause the whole subscription. */
@@ -62,11 +62,16 @@ export interface Address {
   to: string;
 }
 
-export type Message = Pick<
-  Delivery,
-  "id" | "kind" | "content" | "created_at" | "execution_id" | "workspace_id"
-> &
-  Partial<Pick<Delivery, "thread" | "attempts">>;
+export interface Message {
+  id: string;
+  workspace_id: string;
+  execution_id: string | null;
+  kind: DeliveryKind;
+  content: DeliveryContent;
+  created_at: Date;
+  thread?: string | null;
+  attempts?: number;
+}
 
 export interface Call<Settings> {
   core: Core;
@@ -135,3 +140,16 @@ export interface ChannelPlatform<Schema extends z.ZodObject = z.ZodObject, To = 
   extends Platform<z.infer<Schema>, To> {
   settings: Schema;
 }
+
+const CALL_LIMIT_MS = 30_000;
+
+export const callPlatform = <T>(
+  core: Core,
+  halted: AbortSignal | undefined,
+  call: (signal: AbortSignal) => Promise<T>,
+) =>
+  withDeadline(
+    core.clock,
+    { ms: CALL_LIMIT_MS, reason: () => new Error("No answer within 30s."), parent: halted },
+    ({ signal }) => call(signal),
+  );

@@ -1,9 +1,23 @@
+import type { Generated } from "kysely";
 import { DEFAULT_WORKSPACE, isSharedWith } from "../access/actor.ts";
 import type { Core, Tx } from "../db/core.ts";
 import { json } from "../db/database.ts";
 import { revealSettings } from "../db/vault.ts";
 import { Channel, PLATFORMS } from "./index.ts";
 import type { Platform } from "./platform.ts";
+
+declare module "../db/database.ts" {
+  interface Tables {
+    channels: {
+      name: string;
+      number: Generated<number>;
+      platform: string;
+      settings: Json<unknown>;
+      deleted_at: Date | null;
+      pull_error: string | null;
+    };
+  }
+}
 
 export const liveChannels = (core: Core) =>
   core.db.selectFrom("channels").selectAll().where("deleted_at", "is", null).orderBy("number");
@@ -58,3 +72,10 @@ export async function saveChannel(tx: Tx, name: string, platform: string, sealed
 export async function retireChannel(tx: Tx, name: string): Promise<void> {
   await tx.db.updateTable("channels").set({ deleted_at: tx.now }).where("name", "=", name).execute();
 }
+
+/** For a restore that has lost the key to what is sealed. */
+export const CLEAR_CHANNELS = "update channels set settings = '{}', deleted_at = coalesce(deleted_at, now())";
+
+/** Keeps the latest fault in pulling a channel's events where `doctor` finds it. */
+export const notePullError = (core: Core, name: string, pull_error: string | null) =>
+  core.db.updateTable("channels").set({ pull_error }).where("name", "=", name).execute();

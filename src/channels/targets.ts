@@ -1,6 +1,5 @@
 import { createHmac } from "node:crypto";
 import { currentCatalog } from "../agents/catalog.ts";
-import type { ProcessTarget, WebhookTarget } from "../delivery/schema.ts";
 import { describeError } from "../lib/errors.ts";
 import { guardedDispatcher, PrivateAddress } from "../lib/http/address-guard.ts";
 import { httpFetch } from "../lib/http/fetch.ts";
@@ -8,6 +7,7 @@ import { processTool } from "../tools/process.ts";
 import { callAlone } from "../tools/tool.ts";
 import { requireAccepted } from "./http.ts";
 import { type Message, type Platform, SendFailure } from "./platform.ts";
+import type { ProcessTarget, WebhookTarget } from "./schema.ts";
 
 /** The body that programs written for Yao's robots expect. */
 const payloadOf = ({ kind, content, created_at, execution_id, workspace_id }: Message) => ({

@@ -1,4 +1,4 @@
-import { json } from "../db/database.ts";
+import { rememberSettings } from "../delivery/chat-users.ts";
 import { pauseNotice } from "../delivery/pause-text.ts";
 import { placeOfChat } from "../delivery/replies.ts";
 import { PersonalSettings } from "../delivery/schema.ts";
@@ -57,11 +57,7 @@ export const subscribeCommand: Command = {
       current ?? (await placeOfChat(tx, app, workspace_id, message.sender.id));
     const place = { workspace_id, channel, platform, conversation_key };
     const { subscription, isNew } = await subscribe(tx, robot, { ...subscriber, place, settings });
-    await tx.db
-      .updateTable("chat_users")
-      .set({ settings: json({ ...user.settings, ...given }) })
-      .where("user_id", "=", user.user_id)
-      .execute();
+    await rememberSettings(tx, user, given);
     if (!isNew) return texts.settingsSaved(member_id, subscription.id);
     return (ask.isDirect ? texts.subscribed : texts.subscribedPrivately)(member_id, subscription.id);
   }),

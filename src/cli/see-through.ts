@@ -1,5 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { later, systemClock } from "../lib/clock.ts";
 import { formatDuration } from "../lib/duration.ts";
+import { poll } from "../lib/poll.ts";
 import type { Delivery, ExecutionDetail } from "../sdk/index.ts";
 import type { Connection } from "./connect.ts";
 import { describeDelivery } from "./deliveries.ts";
@@ -10,15 +11,12 @@ import { createProgress } from "./progress.ts";
 /** How long to wait for deliveries: longer when no server will be left to retry them. */
 const DELIVERY_WAIT_MS = { standalone: 20_000, served: 2000 };
 
-async function awaitDeliveries({ api, standalone }: Connection, id: string): Promise<Delivery[]> {
-  const giveUpAt = Date.now() + DELIVERY_WAIT_MS[standalone ? "standalone" : "served"];
-  for (;;) {
-    const { data } = await api.listDeliveries({ execution_id: id });
-    const isComing = ({ status, retry_at }: Delivery) =>
-      status === "pending" && Date.parse(retry_at ?? "0") < giveUpAt;
-    if (!data.some(isComing) || Date.now() > giveUpAt) return data;
-    await sleep(50);
-  }
+function awaitDeliveries({ api, standalone }: Connection, id: string): Promise<Delivery[]> {
+  const until = later(systemClock.now(), DELIVERY_WAIT_MS[standalone ? "standalone" : "served"]);
+  const isComing = ({ status, retry_at }: Delivery) =>
+    status === "pending" && new Date(retry_at ?? 0) < until;
+  const look = async () => (await api.listDeliveries({ execution_id: id })).data;
+  return poll({ clock: systemClock, until, everyMs: 50 }, look, (seen) => !seen.some(isComing));
 }
 
 function report(execution: ExecutionDetail, deliveries: Delivery[], standalone: boolean): void {

@@ -7,6 +7,7 @@ import { unbind } from "../tasks/departures.ts";
 import {
   bind,
   changeRole,
+  markBindings,
   namedBindings,
   ofNode,
   ofTopology,
@@ -242,8 +243,7 @@ async function fillPosts(
       (await bind(tx, WORKSPACE, { ...end, agent_id: agentId(agent), role, managed: true }));
     if (member.role !== role) await changeRole(tx, member, role);
     // A binding that was made over the API becomes the file's once the file declares it.
-    if (!member.managed)
-      await tx.db.updateTable("agent_bound").set({ managed: true }).where("id", "=", member.id).execute();
+    if (!member.managed) await markBindings(tx, [member], { managed: true });
   }
 }
 

@@ -214,3 +214,8 @@ export async function applyConfig(
 
 export const hasAppliedConfig = async (core: Core) =>
   Boolean(await latestCatalogRow(core).select("id").executeTakeFirst());
+
+export const appliedRetention = async ({ db }: Core) =>
+  Retention.parse(
+    (await db.selectFrom("config_file").select("retention").executeTakeFirst())?.retention ?? {},
+  );

@@ -10,6 +10,7 @@ import {
   type Entity,
   liveMembers,
   type Member,
+  markBindings,
   membersOf,
   ofNode,
   ofTopology,
@@ -41,17 +42,11 @@ const retired = (kind: Kind, name: string, notes: string[]): Change => ({
   ...(notes.length > 0 && { note: notes.join(" ") }),
 });
 
-async function markRetired(tx: Tx, bindings: Member[]): Promise<void> {
-  const ids = bindings.map(({ id }) => id);
-  if (ids.length > 0)
-    await tx.db.updateTable("agent_bound").set({ retired: true }).where("id", "in", ids).execute();
-}
-
 /** Puts away the bindings of a locked entity, and says how many the file did not make. */
 async function putAwayMembers(tx: Tx, entity: Entity): Promise<string[]> {
   const members = await membersOf(tx, WORKSPACE, entity).execute();
   await retireBindings(tx, members);
-  await markRetired(tx, members);
+  await markBindings(tx, members, { retired: true });
   const { length } = members.filter(({ managed }) => !managed);
   return counted(length, "member added over the API", "members added over the API");
 }
@@ -84,7 +79,7 @@ export async function putAwayTopology(tx: Tx, topology: Topology): Promise<Chang
 export async function putAwayAgent(tx: Tx, agent: AgentRow): Promise<Change> {
   const bindings = await liveMembers(tx, WORKSPACE).where("agent_id", "=", agent.id).execute();
   await removeAgent(tx, agent);
-  await markRetired(tx, bindings);
+  await markBindings(tx, bindings, { retired: true });
   const kept = counted(bindings.length, "membership made over the API", "memberships made over the API");
   return retired("agent", agent.name, keptNote(kept));
 }
@@ -137,8 +132,7 @@ async function restoreMember(tx: Tx, member: Member): Promise<Change[]> {
     return [];
   }
   await dismiss(tx, member);
-  if (isSettled || reason)
-    await tx.db.updateTable("agent_bound").set({ retired: false }).where("id", "=", member.id).execute();
+  if (isSettled || reason) await markBindings(tx, [member], { retired: false });
   if (!reason) return [];
   const kind = member.entity_type === "NODE" ? "team" : "topology";
   return [{ kind, name, action: "updated", keys: [], note: `${member.name} does not rejoin it: ${reason}.` }];

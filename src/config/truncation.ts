@@ -50,3 +50,6 @@ export async function refuseIfCutShort(tx: Tx, { path, text }: Config, changes: 
     .onConflict((taken) => taken.column("id").doUpdateSet({ sealed_text }))
     .execute();
 }
+
+/** For a restore that has lost the key to what is sealed. */
+export const CLEAR_CONFIG_TEXT = "update config_file set sealed_text = ''";

@@ -1,4 +1,5 @@
 import { createCipheriv, createDecipheriv, createHmac, randomBytes, scryptSync } from "node:crypto";
+import type pg from "pg";
 import type { z } from "zod";
 import { invalid } from "../lib/errors.ts";
 import { rememberSecret } from "../lib/redaction.ts";
@@ -126,3 +127,6 @@ export function revealSettings<T>(vault: Vault, stored: T, schema: z.ZodType): T
     return value;
   });
 }
+
+export const replaceDataKey = (client: pg.Client, locked: unknown) =>
+  client.query("update vault set data_key = $1", [locked]);

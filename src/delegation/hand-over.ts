@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import type { Core, Tx } from "../db/core.ts";
 import { json } from "../db/database.ts";
 import { closeOpenCalls } from "../runs/journal/open-calls.ts";
+import { visibilityOf } from "../runs/policy.ts";
 import type { Contribution } from "../runs/report.ts";
 import { provenanceOf } from "../runs/store.ts";
 import { Waiting } from "../runs/worker/interruptions.ts";
@@ -81,6 +82,7 @@ export async function handOver(
       parent_id,
       title,
       description,
+      visibility: visibilityOf(run.execution),
       ...(await topmostFor(tx, task)),
     };
     return insertTask(tx, fields, provenanceOf(run.execution));

@@ -85,7 +85,7 @@ export const withinRole = (run: TaskRun, member: Member, team: Team, usual: Port
 
 /** Gives a team of the chart a task. It starts when the supervisor waits, so that the order can be kept. */
 export function briefTeam(tx: Tx, run: TaskRun, team: Chart["teams"][number], description: string) {
-  const { workspace_id, execution_id, id: parent_id, roster } = run.delegated.task;
+  const { workspace_id, execution_id, id: parent_id, roster, visibility } = run.delegated.task;
   const lead = {
     team_id: team.id,
     owner_id: team.leader,
@@ -95,7 +95,7 @@ export function briefTeam(tx: Tx, run: TaskRun, team: Chart["teams"][number], de
   } as const;
   return insertTask(
     tx,
-    { workspace_id, execution_id, parent_id, roster, ...lead },
+    { workspace_id, execution_id, parent_id, roster, visibility, ...lead },
     provenanceOf(run.execution),
   );
 }

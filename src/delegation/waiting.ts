@@ -1,4 +1,4 @@
-import { sendAhead, type Tx } from "../db/core.ts";
+import type { Tx } from "../db/core.ts";
 import { bullets, paragraphs } from "../lib/prose.ts";
 import { ofKind } from "../loop/entries.ts";
 import { AttemptFailure } from "../loop/interruptions.ts";
@@ -12,8 +12,9 @@ import { save } from "../runs/worker/saving.ts";
 import type { BoardTask } from "../tasks/board/read.ts";
 import type { Caller } from "../tasks/caller.ts";
 import { peekInbox, readInbox } from "../tasks/inbox.ts";
-import { isOpen, type Task } from "../tasks/store.ts";
-import { nudge } from "../tasks/transitions.ts";
+import { isOpen } from "../tasks/store.ts";
+import type { WaitingState } from "../tasks/transitions.ts";
+import { noteWaiting, passUp } from "../tasks/transitions.ts";
 import type { Member } from "../teams/bindings.ts";
 import { managesTasks } from "../teams/roles.ts";
 import { dispatch, OUTSIDE_PATIENCE, partsOf, prospectOf, teamOf } from "./dispatch.ts";
@@ -26,8 +27,8 @@ export const callerIn = async (tx: Tx, run: TaskRun, member?: Member): Promise<C
   provenance: provenanceOf(run.execution),
 });
 
-async function mark(tx: Tx, run: TaskRun, changes: Partial<Pick<Task, "status" | "nudged" | "polls_until">>) {
-  await sendAhead(tx, tx.db.updateTable("tasks").set(changes).where("id", "=", run.delegated.task.id));
+async function mark(tx: Tx, run: TaskRun, changes: WaitingState) {
+  await noteWaiting(tx, run.delegated.task.id, changes);
   run.delegated.task = { ...run.delegated.task, ...changes };
 }
 
@@ -73,13 +74,6 @@ const unreported = (transcript: Transcript, parts: BoardTask[]) => {
   const told = new Set(ofKind(transcript.entries, "message").flatMap(({ task_ids }) => task_ids ?? []));
   return parts.filter((part) => !isOpen(part) && !told.has(part.id));
 };
-
-/** What an agent has filed but may not hand out goes to whoever gave it its own task. */
-async function passUp(tx: Tx, task: Task, stuck: BoardTask[]): Promise<void> {
-  const ids = stuck.map(({ id }) => id);
-  await tx.db.updateTable("tasks").set({ parent_id: task.parent_id }).where("id", "in", ids).execute();
-  await nudge(tx, [task.parent_id]);
-}
 
 /** Tells an agent how its parts ended, and once what is stuck. Says whether there was anything to tell. */
 async function report(tx: Tx, run: TaskRun, member: Member, transcript: Transcript, parts: BoardTask[]) {

@@ -1,10 +1,13 @@
 import { createHash } from "node:crypto";
 import { sql } from "kysely";
+import { ensureUser } from "../access/grants.ts";
 import type { Sender } from "../channels/event.ts";
 import type { App } from "../channels/store.ts";
 import type { Core, Tx } from "../db/core.ts";
+import { json } from "../db/database.ts";
 import { later } from "../lib/clock.ts";
 import { sealText } from "./conversations.ts";
+import type { PersonalSettings } from "./schema.ts";
 import type { ChatUser } from "./tables.ts";
 
 const chatUsers = (core: Core) => core.db.selectFrom("chat_users").selectAll();
@@ -14,11 +17,7 @@ export async function ensureChatUser(tx: Tx, channel: string, { id, sharedId }: 
   const sender_id = sealText(tx.vault, id);
   // Derived from the sealed id, so racing callers agree on it and it gives the platform's id away to nobody.
   const user_id = `usr_${createHash("sha256").update(`${channel} ${sender_id}`).digest("hex").slice(0, 20)}`;
-  await tx.db
-    .insertInto("users")
-    .values({ id: user_id, name: `${channel}:${user_id}` })
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await ensureUser(tx, user_id, `${channel}:${user_id}`);
   await tx.db
     .insertInto("chat_users")
     .values({ user_id, channel, sender_id })
@@ -89,4 +88,13 @@ export async function userIdsOf(core: Core, { name, platform }: App, people: Sen
     )
     .execute();
   return users.map(({ user_id }) => user_id);
+}
+
+/** Keeps what a person has given, for their next subscription. */
+export async function rememberSettings(tx: Tx, user: ChatUser, given: PersonalSettings): Promise<void> {
+  await tx.db
+    .updateTable("chat_users")
+    .set({ settings: json({ ...user.settings, ...given }) })
+    .where("user_id", "=", user.user_id)
+    .execute();
 }

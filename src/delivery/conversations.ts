@@ -5,6 +5,7 @@ import type { Core, Tx } from "../db/core.ts";
 import { json } from "../db/database.ts";
 import type { Vault } from "../db/vault.ts";
 import { appendEvent } from "../events/append.ts";
+import { shorten } from "../lib/text.ts";
 import { mapStrings } from "../lib/tree.ts";
 import { asLiteral } from "../lib/variables.ts";
 import type { Subscription } from "./tables.ts";
@@ -131,4 +132,12 @@ export async function moveChat(tx: Tx, platform: string, from: string, to: strin
       workspaceId,
       payload: { conversation_canonical_key: key },
     });
+}
+
+export async function renameChat(tx: Tx, app: string, chat: string, title: string): Promise<void> {
+  await tx.db
+    .updateTable("conversations")
+    .set({ title: shorten(title, 200) })
+    .where("key", "in", conversationsAt(tx, chat, app))
+    .execute();
 }

@@ -1,10 +1,12 @@
 import { sql } from "kysely";
 import { type Channel, PLATFORMS } from "../channels/index.ts";
+import { callPlatform } from "../channels/platform.ts";
 import { findApp, liveChannels } from "../channels/store.ts";
 import type { Core } from "../db/core.ts";
+import { isLed } from "../db/election.ts";
 import { type Finding, mapInLanes } from "../lib/findings.ts";
 import { PAUSE_PHRASES } from "./pause-text.ts";
-import { asFailure, atAddress, callPlatform, findRoute } from "./route.ts";
+import { asFailure, atAddress, findRoute } from "./route.ts";
 import { allSubscriptions, heldCount } from "./subscriptions.ts";
 import type { Subscription } from "./tables.ts";
 
@@ -47,9 +49,7 @@ async function judgeChannel(
 export async function checkChannels(core: Core, unapplied?: Record<string, Channel>): Promise<Finding[]> {
   const rows: PullState[] = unapplied
     ? Object.keys(unapplied).map((name) => ({ name, pulled: false, pull_error: null }))
-    : await liveChannels(core)
-        .select(sql<boolean | null>`puller is not null and pulled_until > now()`.as("pulled"))
-        .execute();
+    : await liveChannels(core).select(isLed(sql`'pull ' || name`).as("pulled")).execute();
   return mapInLanes(rows, async (row) => ({
     subject: `channel ${row.name}`,
     ...(await judgeChannel(core, row, unapplied?.[row.name])),

@@ -1,5 +1,6 @@
+import type { PauseReason } from "../channels/schema.ts";
 import type { Locale } from "../lib/locale.ts";
-import type { PauseNotice, PauseReason } from "./schema.ts";
+import type { PauseNotice } from "./schema.ts";
 import type { Subscription } from "./tables.ts";
 
 export const PAUSE_PHRASES: Record<PauseReason, Record<Locale, string>> = {

@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import type { PauseReason } from "../channels/schema.ts";
 import { channelsSentBy } from "../channels/store.ts";
 import type { Tx } from "../db/core.ts";
 import { wake } from "../db/jobs/leases.ts";
@@ -6,7 +7,6 @@ import { shorten } from "../lib/text.ts";
 import { placeOf, recipientAt } from "./conversations.ts";
 import { pauseNotice } from "./pause-text.ts";
 import { abandonDeliveries, moveDeliveries, queueDelivery, reportDelivery } from "./queue.ts";
-import type { PauseReason } from "./schema.ts";
 import { liveSubscriptions, reportSubscription } from "./subscriptions.ts";
 import type { Delivery, Subscription } from "./tables.ts";
 

@@ -3,14 +3,11 @@ import { type Address, ChatMoved, type Platform, SendFailure } from "../channels
 import { findApp } from "../channels/store.ts";
 import { type Core, transact } from "../db/core.ts";
 import { LeaseLost } from "../db/jobs/leases.ts";
-import { withDeadline } from "../lib/clock.ts";
 import { DatabaseUnavailable, describeError } from "../lib/errors.ts";
 import { redact } from "../lib/redaction.ts";
 import { mapStrings } from "../lib/tree.ts";
 import { idSeenBy, saveSharedId, sharedIdOf } from "./chat-users.ts";
 import { kindOfConversation, moveChat, type Place, saveAddress, sealTexts } from "./conversations.ts";
-
-const CALL_LIMIT_MS = 30_000;
 
 /** Results go by a channel's `outbound` app, if it has one. Answers go by the app that was asked. */
 export type Via = "outbound" | "inbound";
@@ -25,17 +22,6 @@ export interface Route {
   /** The settings of the place's own channel. */
   home?: Channel;
 }
-
-export const callPlatform = <T>(
-  core: Core,
-  halted: AbortSignal | undefined,
-  call: (signal: AbortSignal) => Promise<T>,
-) =>
-  withDeadline(
-    core.clock,
-    { ms: CALL_LIMIT_MS, reason: () => new Error("No answer within 30s."), parent: halted },
-    ({ signal }) => call(signal),
-  );
 
 /** What went wrong at the platform. Trouble with our own database is no such thing, and is thrown on. */
 export function asFailure(error: unknown): SendFailure {

@@ -1,4 +1,4 @@
-import { ChatMoved, type Message, SendFailure, type Sending } from "../channels/platform.ts";
+import { ChatMoved, callPlatform, type Message, SendFailure, type Sending } from "../channels/platform.ts";
 import { composeParts, type Part } from "../channels/text/compose.ts";
 import type { Core } from "../db/core.ts";
 import { deterministicId } from "../events/envelope.ts";
@@ -7,7 +7,7 @@ import { readAttachment } from "../runs/attachments.ts";
 import type { Attachment } from "../runs/schema.ts";
 import { linkText, withSignedLinks } from "./attachment-links.ts";
 import type { Place } from "./conversations.ts";
-import { asFailure, atAddress, callPlatform, findRoute, type Route, type Via } from "./route.ts";
+import { asFailure, atAddress, findRoute, type Route, type Via } from "./route.ts";
 
 interface SendOptions {
   via: Via;

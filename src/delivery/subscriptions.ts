@@ -8,6 +8,7 @@ import { notFound } from "../lib/errors.ts";
 import type { Place } from "./conversations.ts";
 import { pauseNotice } from "./pause-text.ts";
 import { visibleTo } from "./queue.ts";
+import type { PersonalSettings } from "./schema.ts";
 import type { Subscription } from "./tables.ts";
 
 /** Whose results: a robot's, or with no robot the workspace's notices. */
@@ -129,3 +130,27 @@ export const getSubscription = (core: Core, actor: Actor, id: string): Promise<S
   overviews(core, actor, { evenRetired: true })
     .where("id", "=", id)
     .executeTakeFirstOrThrow(() => noSuchSubscription(id));
+
+export async function changeSettings(
+  tx: Tx,
+  subscription: Subscription,
+  settings: PersonalSettings,
+): Promise<void> {
+  await tx.db
+    .updateTable("subscriptions")
+    .set({ settings: json(settings) })
+    .where("id", "=", subscription.id)
+    .execute();
+  reportSubscription(tx, "updated", subscription);
+}
+
+/** Makes all of a robot's subscriptions personal, or none. */
+export async function markPersonal(tx: Tx, robotId: number, personal: boolean): Promise<void> {
+  await tx.db
+    .updateTable("subscriptions")
+    .set({ personal })
+    .where("robot_id", "=", robotId)
+    .where("deleted_at", "is", null)
+    .where("personal", "!=", personal)
+    .execute();
+}

@@ -1,15 +1,9 @@
 import type { ColumnType, Generated, Selectable } from "kysely";
+import type { DeliveryContent, DeliveryKind, PauseReason } from "../channels/schema.ts";
 import type { Json, JsonText, Tables } from "../db/database.ts";
 import type { LeaseColumns } from "../db/jobs/leases.ts";
 import type { Locale } from "../lib/locale.ts";
-import type {
-  DeliveryContent,
-  DeliveryKind,
-  DeliveryStatus,
-  PauseReason,
-  PersonalSettings,
-  SubscriptionStatus,
-} from "./schema.ts";
+import type { DeliveryStatus, PersonalSettings, SubscriptionStatus } from "./schema.ts";
 
 type SettingsColumn = ColumnType<
   PersonalSettings,
@@ -19,17 +13,6 @@ type SettingsColumn = ColumnType<
 
 declare module "../db/database.ts" {
   interface Tables {
-    channels: {
-      name: string;
-      number: Generated<number>;
-      platform: string;
-      settings: Json<unknown>;
-      deleted_at: Date | null;
-      /** The process whose turn it is to pull its events. */
-      puller: string | null;
-      pulled_until: Date | null;
-      pull_error: string | null;
-    };
     conversations: {
       key: string;
       workspace_id: string;
@@ -49,16 +32,6 @@ declare module "../db/database.ts" {
       /** How many things they have asked of the bot in the minute from `asking_since`. */
       asked: Generated<number>;
       asking_since: Date | null;
-    };
-    /** Its job handles one chat's inbound events in order. */
-    inboxes: LeaseColumns & { id: Generated<number>; channel: string; chat: string };
-    inbound_events: {
-      id: Generated<number>;
-      inbox_id: number;
-      channel: string;
-      key: string;
-      sealed_event: string | null;
-      received_at: Date;
     };
     sent_parts: { delivery_id: string; conversation_key: string; part: number; message_id: string | null };
     addresses: { conversation_key: string; app: string; address: Json<unknown> };

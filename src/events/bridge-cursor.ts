@@ -1,10 +1,9 @@
-import type { Generated } from "kysely";
 import { type LogAccess, latestSeq } from "./read.ts";
 
 declare module "../db/database.ts" {
   interface Tables {
-    /** How far the log has been confirmed by the broker, and which server carries the bridge. */
-    event_bridge: { id: number; cursor: number; holder: string | null; held_until: Generated<Date> };
+    /** How far the log has been confirmed by the broker. */
+    event_bridge: { id: number; cursor: number };
   }
 }
 

@@ -1,6 +1,5 @@
-import { randomUUID } from "node:crypto";
-import { sql } from "kysely";
 import { batched } from "../db/batching.ts";
+import { standForElection } from "../db/election.ts";
 import { systemClock } from "../lib/clock.ts";
 import { repeat } from "../lib/repeat.ts";
 import { markBridgeStart } from "./bridge-cursor.ts";
@@ -22,9 +21,7 @@ import { EVENTS_STAMPED } from "./sequencer.ts";
 import type { QueueBinding, Verdict } from "./transport.ts";
 
 const BATCH = 500;
-const RENEW_MS = 2000;
-const HELD = sql<Date>`now() + interval '10 seconds'`;
-
+const LOOK_EVERY_MS = 2000;
 interface Bridge extends LogAccess {
   url: string;
   registry: Registry;
@@ -74,29 +71,25 @@ async function takeIn(bridge: Bridge, bodies: Buffer[]): Promise<Verdict[]> {
 }
 
 /** Sends the next batch in `seq` order, and moves the cursor only once all of it is confirmed. */
-async function sendOut(bridge: Bridge, { channel }: BrokerSession, holder: string): Promise<boolean> {
-  const ours = await bridge.db
-    .selectFrom("event_bridge")
-    .select("cursor")
-    .where("holder", "=", holder)
-    .executeTakeFirst();
-  if (!ours) return false;
+async function sendOut(bridge: Bridge, { channel }: BrokerSession): Promise<boolean> {
+  const { cursor } = await bridge.db.selectFrom("event_bridge").select("cursor").executeTakeFirstOrThrow();
   const { events, next } = await readEvents(
     bridge,
     { workspaceId: bridge.workspaceId },
-    { after: ours.cursor, limit: BATCH },
+    { after: cursor, limit: BATCH },
   );
-  if (next === ours.cursor) return false;
+  if (next === cursor) return false;
   await Promise.all(
     events
       .filter(({ publisher }) => publisher !== BROKER)
       .map(({ envelope }) => sendEnvelope(channel, envelope)),
   );
-  await bridge.db.updateTable("event_bridge").set({ cursor: next }).where("holder", "=", holder).execute();
+  // A former leader that wakes late must not set it back.
+  await bridge.db.updateTable("event_bridge").set({ cursor: next }).where("cursor", "=", cursor).execute();
   return events.length === BATCH;
 }
 
-function carry(bridge: Bridge, holder: string, signal: AbortSignal): Promise<void> {
+function carry(bridge: Bridge, signal: AbortSignal): Promise<void> {
   const { log, signals } = bridge;
   return stayConnected(bridge.url, { signal, warn: (message) => log.warn(message) }, async (session) => {
     for (const binding of bridge.standingQueues) await declareQueue(session, binding);
@@ -108,8 +101,8 @@ function carry(bridge: Bridge, holder: string, signal: AbortSignal): Promise<voi
       async (body) => (signal.aborted ? "return" : store(body)),
     );
     log.info("This server carries the bridge to the broker.");
-    const outbound = repeat({ name: "bridge", clock: systemClock, log, everyMs: RENEW_MS }, async () => {
-      const more = await sendOut(bridge, session, holder).catch((error: unknown) =>
+    const outbound = repeat({ name: "bridge", clock: systemClock, log, everyMs: LOOK_EVERY_MS }, async () => {
+      const more = await sendOut(bridge, session).catch((error: unknown) =>
         session.lost.aborted ? false : Promise.reject(error),
       );
       return more ? systemClock.now() : undefined;
@@ -124,42 +117,11 @@ function carry(bridge: Bridge, holder: string, signal: AbortSignal): Promise<voi
   });
 }
 
-/** Links the log to the broker. Of several servers, the one that holds the row does it. */
+/** Links the log to the broker. Of several servers, one does it. */
 export async function startBridge(bridge: Bridge): Promise<{ stop(): Promise<void> }> {
-  const { db, log } = bridge;
   await markBridgeStart(bridge);
-  const holder = randomUUID();
-  let carrying: { stopping: AbortController; done: Promise<void> } | undefined;
-  const putDown = async () => {
-    carrying?.stopping.abort();
-    await carrying?.done;
-    carrying = undefined;
-  };
-
-  const lease = repeat({ name: "bridge lease", clock: systemClock, log, everyMs: RENEW_MS }, async () => {
-    const held = await db
-      .updateTable("event_bridge")
-      .set({ holder, held_until: HELD })
-      .where((eb) => eb("holder", "=", holder).or("held_until", "<", sql<Date>`now()`))
-      .returning("id")
-      .executeTakeFirst();
-    if (!held) await putDown();
-    else if (!carrying) {
-      const stopping = new AbortController();
-      carrying = { stopping, done: carry(bridge, holder, stopping.signal) };
-    }
-    return undefined;
+  return standForElection(bridge, {
+    roles: async () => [["bridge", true]],
+    lead: (_, signal) => carry(bridge, signal),
   });
-
-  return {
-    async stop() {
-      await lease.stop();
-      await putDown();
-      await db
-        .updateTable("event_bridge")
-        .set({ holder: null, held_until: sql`'-infinity'` })
-        .where("holder", "=", holder)
-        .execute();
-    },
-  };
 }

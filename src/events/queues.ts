@@ -1,8 +1,9 @@
 import { type Generated, sql } from "kysely";
 import { json } from "../db/database.ts";
-import { later, sleepUntil, systemClock } from "../lib/clock.ts";
+import { later, systemClock } from "../lib/clock.ts";
 import { conflict } from "../lib/errors.ts";
 import { stringifyJson } from "../lib/json.ts";
+import { poll } from "../lib/poll.ts";
 import { typeMatcher, typeMatches } from "./pattern.ts";
 import {
   HOLD_SECONDS,
@@ -129,36 +130,30 @@ export interface ChangingTypes {
 export function openQueues(log: LogAccess, workspaceId: string, changing?: ChangingTypes): QueueStore {
   async function take(queue: string, asked: Take, signal: AbortSignal): Promise<QueueItem[]> {
     const id = await declare(log, workspaceId, queue);
-    const giveUpAt = Date.now() + asked.wait_ms;
-    let news = new AbortController();
     let concernsUs = (_type: string) => true;
-    const hear = () => news.abort();
-    const listeners = [
-      log.signals.on(EVENTS_STAMPED, (types) => (!types || types.split(" ").some(concernsUs)) && hear()),
-      log.signals.on(QUEUE_FILLED, (name) => name === queue && hear()),
-    ];
-    signal.addEventListener("abort", hear);
-    try {
-      for (;;) {
-        news = new AbortController();
-        // In this order, so that patterns saved before an event are in force for it.
-        const end = await latestSeq(log);
-        const types = (await changing?.read()) ?? asked.types;
-        concernsUs = typeMatcher([...types, ...(changing?.changedBy ?? [])]);
-        await fill(log, id, { ...asked, types }, end);
-        const items = signal.aborted ? [] : await claimItems(log, id, asked.limit);
-        if (items.length > 0 || Date.now() >= giveUpAt) return items;
-        await sleepUntil(
-          systemClock,
-          later(new Date(), Math.min(LOOK_AGAIN_MS, giveUpAt - Date.now())),
-          news.signal,
-        );
-        if (signal.aborted) return [];
-      }
-    } finally {
-      signal.removeEventListener("abort", hear);
-      for (const stopListening of listeners) stopListening();
+    function listen(hear: () => void) {
+      const listeners = [
+        log.signals.on(EVENTS_STAMPED, (types) => (!types || types.split(" ").some(concernsUs)) && hear()),
+        log.signals.on(QUEUE_FILLED, (name) => name === queue && hear()),
+      ];
+      return () => {
+        for (const stopListening of listeners) stopListening();
+      };
     }
+    async function look() {
+      // In this order, so that patterns saved before an event are in force for it.
+      const end = await latestSeq(log);
+      const types = (await changing?.read()) ?? asked.types;
+      concernsUs = typeMatcher([...types, ...(changing?.changedBy ?? [])]);
+      await fill(log, id, { ...asked, types }, end);
+      return signal.aborted ? [] : claimItems(log, id, asked.limit);
+    }
+    const until = later(systemClock.now(), asked.wait_ms);
+    return poll(
+      { clock: systemClock, until, signal, everyMs: LOOK_AGAIN_MS, listen },
+      look,
+      ({ length }) => length > 0,
+    );
   }
 
   return {

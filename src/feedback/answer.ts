@@ -1,8 +1,9 @@
 import { sql } from "kysely";
 import { type Core, transact } from "../db/core.ts";
-import { later, sleepUntil, systemClock } from "../lib/clock.ts";
+import { later } from "../lib/clock.ts";
+import { poll } from "../lib/poll.ts";
 import { textOf } from "../models/reply.ts";
-import { readExecution } from "../runs/control.ts";
+import { readExecution } from "../runs/transitions.ts";
 import { type RequestKey, requestNamed, runsOf, startInstead } from "./requests.ts";
 import type { FeedbackAnswer } from "./schema.ts";
 
@@ -76,11 +77,16 @@ export async function awaitFeedback(
   key: RequestKey,
   signal: AbortSignal,
 ): Promise<FeedbackAnswer> {
-  const giveUpAt = later(core.clock.now(), LONGEST_WAIT_MS);
   // A reply writes no event, so there is nothing to listen for.
-  for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 1.5, 500)) {
-    const answer = await checkFeedback(core, key);
-    if (answer.status !== "pending" || signal.aborted || core.clock.now() >= giveUpAt) return answer;
-    await sleepUntil(systemClock, later(new Date(), pauseMs), signal);
-  }
+  const patience = {
+    clock: core.clock,
+    until: later(core.clock.now(), LONGEST_WAIT_MS),
+    signal,
+    everyMs: 500,
+  };
+  return poll(
+    patience,
+    () => checkFeedback(core, key),
+    ({ status }) => status !== "pending",
+  );
 }

@@ -10,10 +10,11 @@ import { notFound } from "../lib/errors.ts";
 import { stringifyJson } from "../lib/json.ts";
 import { paragraphs, section } from "../lib/prose.ts";
 import { oneLine, shorten, suggest } from "../lib/text.ts";
-import { lockExecution } from "../runs/control.ts";
+import { mailRun } from "../runs/mail.ts";
 import { Budget } from "../runs/schema.ts";
 import { insertExecution } from "../runs/store.ts";
-import { sendMessage } from "../tasks/messages.ts";
+import { lockExecution } from "../runs/transitions.ts";
+import { withdrawUnread } from "../tasks/messages.ts";
 import type { FeedbackAsk } from "./schema.ts";
 
 declare module "../db/database.ts" {
@@ -172,7 +173,7 @@ export function giveFeedback(core: Core, actor: Actor, agent: string, ask: Feedb
       type: "plain",
       body,
     };
-    const message = await sendMessage(tx, mail, { causes, origin: "hook" });
+    const message = await mailRun(tx, mail, { causes, origin: "hook" });
     await route(tx, request, { execution_id: running.id, message_id: message.id });
     return key;
   });
@@ -183,10 +184,5 @@ export async function startInstead(tx: Tx, seen: Request, executionId: string): 
   const request = await requestNamed(tx, seen).forNoKeyUpdate().executeTakeFirstOrThrow();
   // Mail is read under this lock, so it is either read already or never will be.
   await lockExecution(tx, executionId);
-  const { numDeletedRows } = await tx.db
-    .deleteFrom("messages")
-    .where("id", "=", request.message_id)
-    .where("read_at", "is", null)
-    .executeTakeFirst();
-  if (numDeletedRows > 0) await startAgent(tx, request);
+  if (await withdrawUnread(tx, request.message_id)) await startAgent(tx, request);
 }

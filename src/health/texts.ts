@@ -1,5 +1,5 @@
+import { PauseReason } from "../channels/schema.ts";
 import { PAUSE_PHRASES } from "../delivery/pause-text.ts";
-import { PauseReason } from "../delivery/schema.ts";
 import type { Locale } from "../lib/locale.ts";
 import type { Symptom } from "./check.ts";
 import type { ConcernKind } from "./schema.ts";

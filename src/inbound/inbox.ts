@@ -1,14 +1,31 @@
 import { createHash } from "node:crypto";
+import type { Generated } from "kysely";
 import type { ChatEvent, ChatMessage } from "../channels/event.ts";
 import type { InboundRequest } from "../channels/platform.ts";
 import { type App, findApp } from "../channels/store.ts";
 import { type Core, type Tx, transact } from "../db/core.ts";
+import type { LeaseColumns } from "../db/jobs/leases.ts";
 import { claim, hold, type Lease, LeaseLost, release, wake } from "../db/jobs/leases.ts";
 import type { Advance } from "../db/jobs/worker.ts";
 import { sealText } from "../delivery/conversations.ts";
 import { later } from "../lib/clock.ts";
 import { DatabaseUnavailable, notFound, unauthorized } from "../lib/errors.ts";
 import { followChange } from "./membership.ts";
+
+declare module "../db/database.ts" {
+  interface Tables {
+    /** Its job handles one chat's inbound events in order. */
+    inboxes: LeaseColumns & { id: Generated<number>; channel: string; chat: string };
+    inbound_events: {
+      id: Generated<number>;
+      inbox_id: number;
+      channel: string;
+      key: string;
+      sealed_event: string | null;
+      received_at: Date;
+    };
+  }
+}
 
 /** What an event changes. It commits together with the mark that the event is handled. */
 type Effect = (tx: Tx) => Promise<void>;
@@ -121,3 +138,6 @@ export const advanceInbox =
       if (await oldestUnhandled(tx, inbox.id)) await wake(tx, "inboxes", inbox.id);
     });
   };
+
+/** For a restore that has lost the key to what is sealed. */
+export const CLEAR_INBOUND = "update inbound_events set sealed_event = null where sealed_event is not null";

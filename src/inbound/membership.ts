@@ -1,12 +1,11 @@
 import type { ChatChange } from "../channels/event.ts";
 import { botIdOf } from "../channels/identity.ts";
+import type { PauseReason } from "../channels/schema.ts";
 import { type App, channelsSentBy } from "../channels/store.ts";
 import type { Core, Tx } from "../db/core.ts";
 import { userIdsOf } from "../delivery/chat-users.ts";
-import { conversationsAt, moveChat } from "../delivery/conversations.ts";
+import { conversationsAt, moveChat, renameChat } from "../delivery/conversations.ts";
 import { pauseSubscription } from "../delivery/pauses.ts";
-import type { PauseReason } from "../delivery/schema.ts";
-import { shorten } from "../lib/text.ts";
 
 /** Pauses the chat's subscriptions that this app has a part in, and that the reason concerns. */
 async function pauseChat(tx: Tx, app: App, chat: string, reason: PauseReason, owners?: string[]) {
@@ -42,11 +41,7 @@ export async function followChange(core: Core, app: App, change: ChatChange, hal
       case "moved":
         return moveChat(tx, app.channel.platform, change.chat, change.to);
       case "renamed":
-        await tx.db
-          .updateTable("conversations")
-          .set({ title: shorten(change.title, 200) })
-          .where("key", "in", conversationsAt(tx, change.chat, app.name))
-          .execute();
+        await renameChat(tx, app.name, change.chat, change.title);
     }
   };
 }

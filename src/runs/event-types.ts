@@ -1,11 +1,5 @@
 import { z } from "zod";
-import { defineTypes, ownTypes } from "../events/registry.ts";
-import {
-  FEEDBACK_REQUESTED,
-  FEEDBACK_RESPONSE,
-  FeedbackRequested,
-  FeedbackResponse,
-} from "../feedback/schema.ts";
+import { ownTypes } from "../events/registry.ts";
 import { Phase } from "./schema.ts";
 
 const About = z.object({
@@ -38,6 +32,4 @@ export const executionTypes = [
     ["requested", "approved", "denied", "cancelled"],
     About.extend({ approval_id: z.string(), tool: z.string(), decided_by: z.string().nullable() }),
   ),
-  ...defineTypes("agentforge", [FEEDBACK_REQUESTED], FeedbackRequested),
-  ...defineTypes("agentforge", [FEEDBACK_RESPONSE], FeedbackResponse),
 ];

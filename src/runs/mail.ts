@@ -1,8 +1,11 @@
 import { liveAgents } from "../agents/store.ts";
-import type { Core } from "../db/core.ts";
+import type { Core, Tx } from "../db/core.ts";
 import { type Entry, ofKind } from "../loop/entries.ts";
-import type { Message } from "../tasks/messages.ts";
+import type { Message, NewMessage } from "../tasks/messages.ts";
+import { markRead, sendMessage } from "../tasks/messages.ts";
+import type { Provenance } from "../tasks/store.ts";
 import type { Transcript } from "./journal/transcript.ts";
+import { countMail } from "./transitions.ts";
 import type { Run } from "./worker/run.ts";
 import { save } from "./worker/saving.ts";
 
@@ -13,6 +16,16 @@ export const asEntry = ({ id, sender, type, body }: Message): Entry => ({
   text: `Message from ${sender} (${type}):\n${body}`,
   message_id: id,
 });
+
+/** Sends a message to a run, for all its later steps or for one agent in it. */
+export async function mailRun(
+  tx: Tx,
+  message: NewMessage & { execution_id: string },
+  provenance: Provenance,
+) {
+  await countMail(tx, message.execution_id);
+  return sendMessage(tx, message, provenance);
+}
 
 /** The execution's mail for every step, and that for this agent which no step has read. */
 function mailFor(core: Core, { execution }: Run, agent: string, seen: number[]) {
@@ -41,13 +54,7 @@ export function openMailbox(run: Run, transcript: Transcript, agent: string): ()
     const taken = await save(run, {}, async (tx) => {
       const messages = await mailFor(tx, run, agent, seen).execute();
       if (messages.length === 0) return 0;
-      const ids = messages.map(({ id }) => id);
-      await tx.db
-        .updateTable("messages")
-        .set({ read_at: tx.now })
-        .where("id", "in", ids)
-        .where("read_at", "is", null)
-        .execute();
+      await markRead(tx, messages);
       await transcript.record(messages.map(asEntry), tx);
       return messages.length;
     });

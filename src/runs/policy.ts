@@ -1,3 +1,4 @@
+import type { Visibility } from "../tasks/schema.ts";
 import type { Scope } from "../tools/tool.ts";
 import type { ExecutionMode } from "./schema.ts";
 
@@ -14,3 +15,8 @@ export const mayChange = ({ mode }: HasMode, scope: Scope) => SCOPES[mode].inclu
 
 /** It calls no model and no tool, and gives placeholders. */
 export const onlyPretends = (run: HasMode) => !mayChange(run, "run");
+
+export function visibilityOf(run: HasMode & { subscription_id: string | null }): Visibility {
+  if (!mayChange(run, "workspace")) return "preview";
+  return run.subscription_id ? "personal" : "shared";
+}

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { instanceOf } from "../api/health/probes.ts";
 
 /** What a running server leaves in its data folder, so that commands can find it. */
 export interface Presence {
@@ -56,7 +56,3 @@ export async function findServer(dataDir: string, url?: string): Promise<Presenc
   }
   return undefined;
 }
-
-/** A public name for the server that holds this key. */
-export const instanceOf = (localKey: string) =>
-  createHash("sha256").update(localKey).digest("hex").slice(0, 16);

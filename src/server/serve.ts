@@ -7,7 +7,7 @@ import { authenticate } from "../access/tokens.ts";
 import { createApp, createProbeApp } from "../api/app.ts";
 import type { Host } from "../api/http/routing.ts";
 import { STOPPING } from "../api/http/sse.ts";
-import { applyConfig, hasAppliedConfig } from "../config/apply.ts";
+import { appliedRetention, applyConfig, hasAppliedConfig } from "../config/apply.ts";
 import { type Config, loadConfig } from "../config/load.ts";
 import { clusterFolder } from "../db/embedded/cluster.ts";
 import { noteConfigRefused } from "../health/config-refusal.ts";
@@ -104,7 +104,7 @@ async function startWork(
   const timekeeper = startTimekeeper(engine, true);
   teardown.add(timekeeper.stop);
   teardown.add(startPulling(engine));
-  teardown.add(startPruning(engine, Boolean(backbone.brokerUrl)).stop);
+  teardown.add(startPruning(engine, () => appliedRetention(engine), Boolean(backbone.brokerUrl)).stop);
   teardown.add((await startBackboneTriggers(engine)).stop);
   for (const start of services) teardown.add((await start(serviceHost(host))).stop);
   return timekeeper.nudge;

@@ -15,17 +15,8 @@ export interface Caller {
 
 export const nameOf = ({ member }: Caller) => member?.name ?? "operator";
 
-/** Whether a task or a message is a preview's, by its `execution_id`. */
-export const PREVIEWED = sql<boolean>`exists (
-  select from executions where executions.id = execution_id and mode = 'preview')`;
-
-/**
- * The tasks and mail that a caller sees, by their `execution_id`. Those of a personal run or a
- * preview are seen only from inside it, and a preview sees no others, so that it can change none.
- */
+/** The tasks and mail that a caller sees. A preview sees only its own, so that it can change no others. */
 export const inSightOf = ({ within }: Pick<Caller, "within">) =>
   within
-    ? sql<boolean>`(execution_id = ${within.execution_id} or (execution_id is null
-        and (select mode from executions where id = ${within.execution_id}) <> 'preview'))`
-    : sql<boolean>`not exists (select from executions
-        where executions.id = execution_id and (subscription_id is not null or mode = 'preview'))`;
+    ? sql<boolean>`(execution_id = ${within.execution_id} or (execution_id is null and ${within.visibility !== "preview"}))`
+    : sql<boolean>`visibility = 'shared'`;

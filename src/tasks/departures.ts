@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { type AgentRow, retireAgent } from "../agents/store.ts";
 import type { Tx } from "../db/core.ts";
 import { Problem } from "../lib/errors.ts";
@@ -80,4 +81,21 @@ export async function removeAgent(tx: Tx, agent: AgentRow): Promise<void> {
   await retireAgent(tx, agent.id);
   const bindings = await liveMembers(tx, agent.workspace_id).where("agent_id", "=", agent.id).execute();
   for (const binding of bindings.sort((a, b) => a.entity_id - b.entity_id)) await unbind(tx, binding);
+}
+
+/** A run that fixed its hierarchy still sees the changes that it makes itself. */
+export async function amendRoster(
+  tx: Tx,
+  within: Task | undefined,
+  change: "append" | "remove",
+  member: Member,
+) {
+  if (!within?.roster || (change === "append" && within.roster.includes(member.id))) return;
+  await tx.db
+    .updateTable("tasks")
+    .set({ roster: sql`${sql.raw(`array_${change}`)}(roster, ${member.id}::bigint)` })
+    .where("execution_id", "=", within.execution_id)
+    .where("roster", "is not", null)
+    .where("ended_at", "is", null)
+    .execute();
 }

@@ -1,6 +1,7 @@
-import { type Generated, type Insertable, type Selectable, sql } from "kysely";
+import type { Generated, Insertable, Selectable } from "kysely";
 import type { Tx } from "../db/core.ts";
 import { appendEvent } from "../events/append.ts";
+import type { Visibility } from "./schema.ts";
 import type { Provenance } from "./store.ts";
 
 /** Mail that an agent reads before its next model call: team mail, instructions, feedback. */
@@ -9,6 +10,7 @@ interface MessageTable {
   workspace_id: string;
   execution_id: string | null;
   team_id: number | null;
+  visibility: Generated<Visibility>;
   /** Its reader. With neither this nor a team, every later step of the execution sees it. */
   agent_id: number | null;
   /** In a team, how it was addressed: a name, `leader` or `broadcast`. With no reader it awaits a leader. */
@@ -29,22 +31,33 @@ declare module "../db/database.ts" {
 export type Message = Selectable<MessageTable>;
 export type NewMessage = Omit<Insertable<MessageTable>, "created_at">;
 
+export const insertMessage = (tx: Tx, fields: Insertable<MessageTable>) =>
+  tx.db.insertInto("messages").values(fields).returningAll().executeTakeFirstOrThrow();
+
 export async function sendMessage(tx: Tx, fields: NewMessage, provenance: Provenance = {}): Promise<Message> {
-  // Every step's write reads this count back, so a run with no mail never has to ask for any.
-  if (fields.execution_id && !fields.team_id) {
-    await tx.db
-      .updateTable("executions")
-      .set({ mail: sql`mail + 1` })
-      .where("id", "=", fields.execution_id)
-      .execute();
-  }
-  const message = await tx.db
-    .insertInto("messages")
-    .values({ ...fields, created_at: tx.now })
-    .returningAll()
-    .executeTakeFirstOrThrow();
+  const message = await insertMessage(tx, { ...fields, created_at: tx.now });
   const { id, execution_id, team_id, agent_id, sender, type, workspace_id } = message;
   const payload = { message_id: id, execution_id, team_id, agent_id, from: sender, type };
   appendEvent(tx, { ...provenance, type: "message.sent", workspaceId: workspace_id, payload });
   return message;
+}
+
+export async function markRead(tx: Tx, messages: Message[]): Promise<void> {
+  const ids = messages.map(({ id }) => id);
+  await tx.db
+    .updateTable("messages")
+    .set({ read_at: tx.now })
+    .where("id", "in", ids)
+    .where("read_at", "is", null)
+    .execute();
+}
+
+/** Takes a message back unless it has been read, and says whether it did. */
+export async function withdrawUnread(tx: Tx, id: number | null): Promise<boolean> {
+  const gone = await tx.db
+    .deleteFrom("messages")
+    .where("id", "=", id)
+    .where("read_at", "is", null)
+    .executeTakeFirst();
+  return gone.numDeletedRows > 0n;
 }

@@ -61,6 +61,9 @@ export interface Answer {
   gaps: Gap[];
 }
 
+/** Whether a task or a message is seen from outside its run: not if that is one person's, or a preview. */
+export type Visibility = "shared" | "personal" | "preview";
+
 /** A task's own words: its description, or else its first message. */
 export const describeTask = (spec: TaskSpec) =>
   spec.description || spec.messages?.[0]?.content || spec.executor_id;

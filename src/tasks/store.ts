@@ -5,6 +5,7 @@ import type { LeaseColumns, ReservationColumns } from "../db/jobs/leases.ts";
 import { appendEvent, type ChangeOf, type NewEvent } from "../events/append.ts";
 import type { Gap } from "../loop/gaps.ts";
 import type { Priority } from "../teams/schema.ts";
+import type { Visibility } from "./schema.ts";
 import {
   defaultTaskKey,
   type TaskSource,
@@ -49,6 +50,7 @@ interface TaskTable extends LeaseColumns, ReservationColumns {
   ended_at: Date | null;
   updated_at: Date | null;
   team_id: number | null;
+  visibility: Generated<Visibility>;
   title: string | null;
   priority: Generated<Priority>;
   /** A binding. */

@@ -1,5 +1,5 @@
 import { sql, type Updateable } from "kysely";
-import { signalAfterCommit, type Tx } from "../db/core.ts";
+import { sendAhead, signalAfterCommit, type Tx } from "../db/core.ts";
 import type { Tables } from "../db/database.ts";
 import { wake } from "../db/jobs/leases.ts";
 import type { ChangeOf } from "../events/append.ts";
@@ -152,4 +152,17 @@ export async function markWaiting(tx: Tx, id: number | null, isWaiting: boolean)
     .where("id", "=", id)
     .where("ended_at", "is", null)
     .execute();
+}
+
+export type WaitingState = Partial<Pick<Task, "status" | "nudged" | "polls_until">>;
+
+/** Notes, for the job that holds a task, whether its agent waits for its parts or its mail. */
+export const noteWaiting = (tx: Tx, id: number, state: WaitingState) =>
+  sendAhead(tx, tx.db.updateTable("tasks").set(state).where("id", "=", id));
+
+/** What an agent has filed but may not hand out goes to whoever gave it its own task. */
+export async function passUp(tx: Tx, task: Task, stuck: Task[]): Promise<void> {
+  const ids = stuck.map(({ id }) => id);
+  await tx.db.updateTable("tasks").set({ parent_id: task.parent_id }).where("id", "in", ids).execute();
+  await nudge(tx, [task.parent_id]);
 }

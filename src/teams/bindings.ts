@@ -1,8 +1,10 @@
+import type { Updateable } from "kysely";
 import { type Generated, type Selectable, sql } from "kysely";
 import { levelOf } from "../agents/profile.ts";
 import type { AgentRole, Level } from "../agents/schema.ts";
 import { type AgentRow, getAgent, type StoredSpec, updateAgent } from "../agents/store.ts";
 import type { Core, Tx } from "../db/core.ts";
+import type { Tables } from "../db/database.ts";
 import { requireUnmanaged } from "../db/records.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
 import { conflict, invalid } from "../lib/errors.ts";
@@ -176,4 +178,14 @@ export async function reviseAgent(tx: Tx, agent: AgentRow, spec: StoredSpec, nam
     message: `${agent.name} is bound to "${bound.entity_name}" as ${bound.hierarchy_level}, so its level cannot change.`,
     fix: "Unbind it first.",
   });
+}
+
+/** Notes on bindings what changes nobody's place: who owns them, whether they return, when they were last heard of. */
+export async function markBindings(
+  tx: Tx,
+  bindings: Pick<Member, "id">[],
+  marks: Pick<Updateable<Tables["agent_bound"]>, "managed" | "retired" | "last_seen_at">,
+) {
+  const ids = bindings.map(({ id }) => id);
+  if (ids.length > 0) await tx.db.updateTable("agent_bound").set(marks).where("id", "in", ids).execute();
 }

@@ -121,3 +121,16 @@ export async function retireNode(tx: Tx, node: Node): Promise<void> {
   await tx.db.deleteFrom("topology_members").where("node_id", "=", node.id).execute();
   report(tx, "deleted", node);
 }
+
+export const insertNodeType = (tx: Tx, type: { workspace_id: string; code: string; name: string }) =>
+  tx.db.insertInto("node_types").values(type).returning("id").executeTakeFirstOrThrow();
+
+/** Starts the wait before a team's leader may be told of a backlog again. */
+export async function noteSuggestion(
+  tx: Tx,
+  id: number,
+  workflow: NonNullable<Node["workflow"]>,
+): Promise<void> {
+  const noted = json({ ...workflow, lastSuggestionAt: tx.now.toISOString() });
+  await tx.db.updateTable("nodes").set({ workflow: noted }).where("id", "=", id).execute();
+}

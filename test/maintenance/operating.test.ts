@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { appliedRetention } from "../../src/config/apply.ts";
 import { prune } from "../../src/maintenance/retention.ts";
 import { serveBinary } from "../support/binary.ts";
 import { startHttp } from "../support/http.ts";
@@ -20,7 +21,9 @@ test("retention prunes transcripts, events and then runs by itself, but nothing 
   const [sent, held] = [await ship.run("bot"), await ship.run("bot")];
   const count = async (table) => (await ship.sql(`select count(*)::int from ${table}`))[0].count;
   await ship.advance(6 * DAY);
-  expect(await prune(ship.server.engine, { bridged: false })).toEqual({});
+  expect(
+    await prune(ship.server.engine, await appliedRetention(ship.server.engine), { bridged: false }),
+  ).toEqual({});
 
   await ship.advance(2 * DAY);
   await until(async () => (await count("transcript_entries")) === 0);
@@ -44,7 +47,7 @@ test("retention prunes a board's ended tasks, but not one that still blocks anot
   for (const id of [old, blocker])
     await ship.ok("PATCH", `/v1/teams/crew/tasks/${id}`, { status: "cancelled" });
   await ship.advance(401 * DAY);
-  await prune(ship.server.engine, { bridged: false });
+  await prune(ship.server.engine, await appliedRetention(ship.server.engine), { bridged: false });
   expect(await ship.sql("select title from tasks order by id")).toEqual([
     { title: "Blocker" },
     { title: "Blocked" },

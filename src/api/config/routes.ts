@@ -7,7 +7,7 @@ import { draftOf } from "../../config/draft.ts";
 import { loadConfig } from "../../config/load.ts";
 import { forbidden } from "../../lib/errors.ts";
 import { previewRobot } from "../../robots/admission/preview.ts";
-import { instanceOf } from "../../server/presence.ts";
+import { instanceOf } from "../health/probes.ts";
 import { askedLocale, body, type Host, json, problems, router } from "../http/routing.ts";
 import { TriggerBody, TriggerReply, toRunRequest, triggerReply } from "../triggers/views.ts";
 

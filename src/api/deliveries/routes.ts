@@ -1,9 +1,10 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
+import { DeliveryKind } from "../../channels/schema.ts";
 import type { Core } from "../../db/core.ts";
 import { getDelivery, listDeliveries } from "../../delivery/queue.ts";
 import { resendDelivery } from "../../delivery/resend.ts";
-import { DeliveryKind, DeliveryStatus } from "../../delivery/schema.ts";
+import { DeliveryStatus } from "../../delivery/schema.ts";
 import { json, problems, router } from "../http/routing.ts";
 import { DeliveryView, deliveryView } from "./views.ts";
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { DeliveryKind } from "../../channels/schema.ts";
 import type { RoutedDelivery } from "../../delivery/queue.ts";
-import { DeliveryKind, DeliveryStatus } from "../../delivery/schema.ts";
+import { DeliveryStatus } from "../../delivery/schema.ts";
 import { Time } from "../http/time.ts";
 
 export const DeliveryView = z

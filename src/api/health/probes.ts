@@ -1,8 +1,8 @@
+import { createHash } from "node:crypto";
 import { Hono } from "hono";
 import { sql } from "kysely";
 import { isOperator } from "../../access/actor.ts";
 import { DatabaseUnavailable } from "../../lib/errors.ts";
-import { instanceOf } from "../../server/presence.ts";
 import { bearerOf } from "../http/auth.ts";
 import type { Host } from "../http/routing.ts";
 
@@ -24,3 +24,7 @@ export const probeRoutes = ({ engine, localKey, authenticate }: Host) =>
       const { type, text } = await renderMetrics(engine, { withNames });
       return c.body(text, 200, { "content-type": type });
     });
+
+/** A public name for the server that holds this key. */
+export const instanceOf = (localKey: string) =>
+  createHash("sha256").update(localKey).digest("hex").slice(0, 16);

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import type { Actor } from "../../access/actor.ts";
 import type { Core } from "../../db/core.ts";
-import { later, sleepUntil, systemClock } from "../../lib/clock.ts";
+import { later } from "../../lib/clock.ts";
 import { conflict } from "../../lib/errors.ts";
 import { PageQuery } from "../../lib/page.ts";
+import { poll } from "../../lib/poll.ts";
 import { parseInput } from "../../lib/validation.ts";
 import { getRobot } from "../../robots/definition/store.ts";
 import { listRobots } from "../../robots/history/overview.ts";
@@ -39,14 +40,12 @@ const waitSeconds = z.int().min(0).max(55).describe("How long to wait for the ru
 
 /** A run as it stands once it has ended or waits for a person, or else after the wait. */
 async function awaitRun({ core, actor, signal }: McpCall, id: string, seconds: number) {
-  const giveUpAt = later(core.clock.now(), seconds * 1000);
-  for (;;) {
-    const execution = await getExecution(core, actor, undefined, id);
-    const isSettled = execution.ended_at || execution.status === "waiting";
-    if (isSettled || signal.aborted || core.clock.now() >= giveUpAt)
-      return { ...executionView(execution, undefined), result: execution.outputs.report };
-    await sleepUntil(systemClock, later(new Date(), POLL_MS), signal);
-  }
+  const execution = await poll(
+    { clock: core.clock, until: later(core.clock.now(), seconds * 1000), signal, everyMs: POLL_MS },
+    () => getExecution(core, actor, undefined, id),
+    ({ ended_at, status }) => ended_at !== null || status === "waiting",
+  );
+  return { ...executionView(execution, undefined), result: execution.outputs.report };
 }
 
 export const ROBOT_TOOLS = [

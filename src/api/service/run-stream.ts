@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import { transcriptKey } from "../../delegation/prompts.ts";
 import { followEvents } from "../../events/follow.ts";
-import { ENDINGS, readExecution } from "../../runs/control.ts";
 import type { Delta } from "../../runs/journal/live-text.ts";
+import { ENDINGS, readExecution } from "../../runs/transitions.ts";
 import type { Engine } from "../../runs/worker/run.ts";
 import { detailedTasks } from "../../tasks/board/read.ts";
 import type { Task } from "../../tasks/store.ts";

@@ -5,7 +5,7 @@ import { startTopologyRun } from "../../delegation/topology-runs.ts";
 import { latestSeq } from "../../events/read.ts";
 import { notFound } from "../../lib/errors.ts";
 import { cancelLocked } from "../../robots/control/runs.ts";
-import { lockExecution } from "../../runs/control.ts";
+import { lockExecution } from "../../runs/transitions.ts";
 import type { Engine } from "../../runs/worker/run.ts";
 import { Id } from "../../teams/schema.ts";
 import { askedLocale, body, type Env } from "../http/routing.ts";

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { PauseReason } from "../../channels/schema.ts";
 import { pauseNotice } from "../../delivery/pause-text.ts";
-import { PauseNotice, PauseReason, PersonalSettings, SubscriptionStatus } from "../../delivery/schema.ts";
+import { PauseNotice, PersonalSettings, SubscriptionStatus } from "../../delivery/schema.ts";
 import type { SubscriptionOverview } from "../../delivery/subscriptions.ts";
 import { Time } from "../http/time.ts";
 

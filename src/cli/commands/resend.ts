@@ -1,5 +1,6 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
+import { later, systemClock } from "../../lib/clock.ts";
+import { poll } from "../../lib/poll.ts";
 import type { Delivery } from "../../sdk/index.ts";
 import { type Connection, withConnection } from "../connect.ts";
 import { describeDelivery } from "../deliveries.ts";
@@ -10,15 +11,12 @@ const POLL_MS = 200;
 const PATIENCE_MS = 35_000;
 
 /** The delivery after its next attempt, or as it stands if that is not soon. */
-async function afterAttempt({ api }: Connection, queued: Delivery): Promise<Delivery> {
-  const giveUpAt = Date.now() + PATIENCE_MS;
-  let delivery = queued;
-  while (delivery.status === "pending" && delivery.attempts === queued.attempts && Date.now() < giveUpAt) {
-    await sleep(POLL_MS);
-    delivery = await api.getDelivery(queued.id);
-  }
-  return delivery;
-}
+const afterAttempt = ({ api }: Connection, queued: Delivery) =>
+  poll(
+    { clock: systemClock, until: later(systemClock.now(), PATIENCE_MS), everyMs: POLL_MS },
+    () => api.getDelivery(queued.id),
+    ({ status, attempts }) => status !== "pending" || attempts !== queued.attempts,
+  );
 
 export const resendCommand = (program: Command) =>
   program

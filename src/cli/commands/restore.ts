@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import type { Command } from "commander";
+import { CLEAR_CONFIG_TEXT } from "../../config/truncation.ts";
 import { lockDataKey, newDataKey, unlockDataKey } from "../../db/vault.ts";
 import { describeError, invalid } from "../../lib/errors.ts";
 import type { Restored } from "../../maintenance/backup/restore.ts";
@@ -74,6 +75,7 @@ export const restoreCommand = (program: Command) =>
       const restored = await withDatabase(settings, async (client) =>
         restoreBackup(client, await openBackup(file), {
           // A new data folder takes the key that was given, so the copy that its owner keeps stays good.
+          alsoSealed: [CLEAR_CONFIG_TEXT],
           lockedKey: () => lockDataKey(dataKey, secretKeyOf(settings, given)),
           withoutSecrets: flags.withoutSecrets,
         }),

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { type Generated, type Kysely, type Selectable, sql, type Updateable } from "kysely";
-import { DatabaseUnavailable } from "../../lib/errors.ts";
-import { type Core, signalAfterCommit, type Tx, transact } from "../core.ts";
+import { type Core, signalAfterCommit, type Tx } from "../core.ts";
 import type { Tables } from "../database.ts";
+import { actOnDue, DUE_BATCH } from "../due.ts";
 import { enqueue } from "./queue.ts";
 
 /** The columns by which one job at a time owns a row. */
@@ -129,19 +129,11 @@ export async function nextWakeTime(core: Core, table: LeasedTable): Promise<Date
 }
 
 /** Wakes a batch of the rows whose time has come. */
-export async function wakeDue(core: Core, table: LeasedTable): Promise<void> {
-  const due = await leased(core)
+export function wakeDue(core: Core, table: LeasedTable): Promise<void> {
+  const due = leased(core)
     .selectFrom(table)
     .select("id")
     .where("wake_at", "<=", core.clock.now())
-    .orderBy("wake_at")
-    .limit(200)
-    .execute();
-  const failures: unknown[] = [];
-  // One that cannot be woken stays first in line, and must not keep the rest waiting.
-  for (const { id } of due)
-    await transact(core, (tx) => wake(tx, table, id)).catch((error: unknown) =>
-      error instanceof DatabaseUnavailable ? Promise.reject(error) : failures.push(error),
-    );
-  if (failures.length > 0) throw failures[0];
+    .orderBy("wake_at");
+  return actOnDue(core, due.limit(DUE_BATCH), (tx, { id }) => wake(tx, table, id));
 }

@@ -14,6 +14,7 @@ import { unsentResults } from "./0013-unsent-results.ts";
 import { failingIntake } from "./0014-failing-intake.ts";
 import { retiredTeams } from "./0015-retired-teams.ts";
 import { waits } from "./0016-waits.ts";
+import { owners } from "./0017-owners.ts";
 
 /** Forward-only, in order. A released migration is never edited: add another. */
 export const migrations: readonly string[] = [
@@ -33,4 +34,5 @@ export const migrations: readonly string[] = [
   failingIntake,
   retiredTeams,
   waits,
+  owners,
 ];

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { type Core, transact } from "../../db/core.ts";
-import { later, sleepUntil } from "../../lib/clock.ts";
+import { later } from "../../lib/clock.ts";
 import { forbidden, invalid, notFound } from "../../lib/errors.ts";
+import { poll } from "../../lib/poll.ts";
 import { parseInput } from "../../lib/validation.ts";
 import {
   broadcast,
@@ -48,22 +49,15 @@ export const pollInbox = teamTool({
 
 /** `poll-inbox` for a caller who holds a connection open until `gone` aborts. */
 export async function awaitMail(core: Core, visitor: Visitor, args: unknown, gone: AbortSignal) {
-  const deadline = later(core.clock.now(), parseInput(Poll, args).timeoutMs);
-  let posted = new AbortController();
-  const stopListening = core.signals.on(MAIL_POSTED, () => posted.abort());
-  try {
-    // Mail that is read for a caller who has left would be lost.
-    while (!gone.aborted) {
-      posted = new AbortController();
-      const inbox = Inbox.parse(await transact(core, (tx) => pollInbox.call(tx, visitor, args)));
-      if (inbox.data.length > 0 || core.clock.now() >= deadline) return inbox;
-      const next = Math.min(deadline.getTime(), core.clock.now().getTime() + LOOK_EVERY_MS);
-      await sleepUntil(core.clock, new Date(next), AbortSignal.any([posted.signal, gone]));
-    }
-    return { data: [] };
-  } finally {
-    stopListening();
-  }
+  const { clock, signals } = core;
+  const until = later(clock.now(), parseInput(Poll, args).timeoutMs);
+  // Mail that is read for a caller who has left would be lost.
+  if (gone.aborted) return { data: [] };
+  return poll(
+    { clock, until, signal: gone, everyMs: LOOK_EVERY_MS, listen: (hear) => signals.on(MAIL_POSTED, hear) },
+    async () => Inbox.parse(await transact(core, (tx) => pollInbox.call(tx, visitor, args))),
+    ({ data }) => data.length > 0,
+  );
 }
 
 export const mailTools = [

@@ -2,14 +2,14 @@ import { z } from "zod";
 import { currentCatalog } from "../../agents/catalog.ts";
 import { requireUnmanaged } from "../../db/records.ts";
 import { invalid, notFound } from "../../lib/errors.ts";
-import { dismiss } from "../../tasks/departures.ts";
-import { changeRole } from "../../teams/bindings.ts";
+import { amendRoster, dismiss } from "../../tasks/departures.ts";
+import { changeRole, markBindings } from "../../teams/bindings.ts";
 import { type Guarded, LEADER, permits, requireRole } from "../../teams/roles.ts";
 import { RoleName } from "../../teams/schema.ts";
 import { AgentRef, MemberView, memberView, requireMember } from "../../teams/team.ts";
 import { localToolNames } from "../../tools/patterns.ts";
 import { actingMember, DONE, Done, teamTool } from "./definition.ts";
-import { amendRoster, Recruit, recruit } from "./recruiting.ts";
+import { Recruit, recruit } from "./recruiting.ts";
 
 const agentId = AgentRef.describe("The member's name or id.");
 
@@ -21,11 +21,7 @@ export const heartbeat = teamTool({
   output: MemberView,
   async run(tx, caller) {
     const member = actingMember(caller);
-    await tx.db
-      .updateTable("agent_bound")
-      .set({ last_seen_at: tx.now })
-      .where("id", "=", member.id)
-      .execute();
+    await markBindings(tx, [member], { last_seen_at: tx.now });
     return memberView({ ...member, last_seen_at: tx.now });
   },
 });

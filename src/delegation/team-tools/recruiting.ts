@@ -1,4 +1,3 @@
-import { sql } from "kysely";
 import { z } from "zod";
 import { currentCatalog } from "../../agents/catalog.ts";
 import { requireSharedModel } from "../../agents/profile.ts";
@@ -9,8 +8,10 @@ import type { Tx } from "../../db/core.ts";
 import { conflict, forbidden } from "../../lib/errors.ts";
 import { matchesGlob } from "../../lib/text.ts";
 import { invalidFields } from "../../lib/validation.ts";
+import { countSpawned } from "../../runs/transitions.ts";
+import { amendRoster } from "../../tasks/departures.ts";
 import type { Task } from "../../tasks/store.ts";
-import { bind, type Member, membersOf, ofNode } from "../../teams/bindings.ts";
+import { bind, membersOf, ofNode } from "../../teams/bindings.ts";
 import type { Node } from "../../teams/nodes.ts";
 import { LEADER } from "../../teams/roles.ts";
 import { RoleName } from "../../teams/schema.ts";
@@ -59,32 +60,9 @@ async function requireKnownModel(tx: Tx, workspaceId: string, model: string | un
 }
 
 async function countSpawn(tx: Tx, executionId: string | null): Promise<void> {
-  const counted = await tx.db
-    .updateTable("executions")
-    .set({ spawned: sql`spawned + 1` })
-    .where("id", "=", executionId)
-    .where("spawned", "<", MOST_SPAWNED)
-    .executeTakeFirstOrThrow();
-  if (counted.numUpdatedRows > 0) return;
+  if (await countSpawned(tx, executionId ?? "", MOST_SPAWNED)) return;
   const message = `This run has spawned ${MOST_SPAWNED} agents, which is the limit.`;
   throw conflict({ code: "too_many_spawned", message, fix: "Work with the members that there are." });
-}
-
-/** A run that fixed its hierarchy still sees the changes that it makes itself. */
-export async function amendRoster(
-  tx: Tx,
-  within: Task | undefined,
-  change: "append" | "remove",
-  member: Member,
-) {
-  if (!within?.roster || (change === "append" && within.roster.includes(member.id))) return;
-  await tx.db
-    .updateTable("tasks")
-    .set({ roster: sql`${sql.raw(`array_${change}`)}(roster, ${member.id}::bigint)` })
-    .where("execution_id", "=", within.execution_id)
-    .where("roster", "is not", null)
-    .where("ended_at", "is", null)
-    .execute();
 }
 
 /** Binds the agent of that name, making it if it is new. One made by an agent has that one's tools. */

@@ -4,7 +4,7 @@ import { AgentRole, Level } from "../../agents/schema.ts";
 import { insertAgent } from "../../agents/store.ts";
 import type { Core } from "../../db/core.ts";
 import { clashOf, insertEdge, readEdges } from "../../teams/edges.ts";
-import { insertNode, readNodeTypes } from "../../teams/nodes.ts";
+import { insertNode, insertNodeType, readNodeTypes } from "../../teams/nodes.ts";
 import { EdgeKind, Layer } from "../../teams/schema.ts";
 import { addMembers, getTopology, insertTopology } from "../../teams/topologies.ts";
 import {
@@ -89,11 +89,7 @@ async function nodeTypeFor({ tx, workspaceId }: Ledger, type: RowOf<"node_type">
   if (!type) return undefined;
   const { code, name } = type;
   const known = (await readNodeTypes(tx, workspaceId)).find((each) => each.code === code);
-  const added = tx.db
-    .insertInto("node_types")
-    .values({ workspace_id: workspaceId, code, name })
-    .returning("id");
-  return (known ?? (await added.executeTakeFirstOrThrow())).id;
+  return (known ?? (await insertNodeType(tx, { workspace_id: workspaceId, code, name }))).id;
 }
 
 async function importNode(ledger: Ledger, row: RowOf<"node">, tables: OpStackTables): Promise<Outcome> {

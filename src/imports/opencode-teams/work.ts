@@ -1,6 +1,7 @@
 import { Problem } from "../../lib/errors.ts";
-import { requireNoCycle } from "../../tasks/board/dependencies.ts";
+import { requireNoCycle, setDependencies } from "../../tasks/board/dependencies.ts";
 import { insertTask } from "../../tasks/board/edit.ts";
+import { insertMessage } from "../../tasks/messages.ts";
 import { allMembers } from "../../teams/bindings.ts";
 import { type Origin, skip } from "../ledger.ts";
 import { StoredMessage, TaskFile } from "./source.ts";
@@ -31,8 +32,7 @@ async function linkTask(home: Home, id: number, origin: Origin, sourceIds: strin
     else
       note("tasks", origin, other ? "cycle" : "dangling_dependency", `It no longer depends on ${sourceId}.`);
   }
-  if (dependencies.length > 0)
-    await tx.db.updateTable("tasks").set({ dependencies }).where("id", "=", id).execute();
+  if (dependencies.length > 0) await setDependencies(tx, id, dependencies);
 }
 
 export async function importTasks(home: Home, files: StoreFile[]): Promise<void> {
@@ -100,18 +100,14 @@ export async function importInbox(home: Home, file: StoreFile): Promise<void> {
           sender: await nameOf(from),
           addressed_to: await nameOf(to),
         };
-        return tx.db
-          .insertInto("messages")
-          .values({
-            ...envelope,
-            workspace_id: workspaceId,
-            type,
-            body: message,
-            created_at: timestamp,
-            read_at: read ? tx.now : null,
-          })
-          .returning("id")
-          .executeTakeFirstOrThrow();
+        return insertMessage(tx, {
+          ...envelope,
+          workspace_id: workspaceId,
+          type,
+          body: message,
+          created_at: timestamp,
+          read_at: read ? tx.now : null,
+        }).then(({ id }) => ({ id }));
       }),
     );
   }

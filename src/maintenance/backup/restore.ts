@@ -2,11 +2,13 @@ import { pipeline } from "node:stream/promises";
 import type pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
 import { migrationsAfter, migrationsUpTo } from "../../db/migrate.ts";
+import { replaceDataKey } from "../../db/vault.ts";
 import { conflict, describeError, errorCode, Problem, unavailable } from "../../lib/errors.ts";
+import { passOverDueSlots } from "../../robots/schedule/restored.ts";
+import { pauseUnfinishedRuns } from "../../runs/restored.ts";
 import type { OpenedBackup } from "./file.ts";
 import { copyTarget, damagedBackup, listTables } from "./format.ts";
 import { clearSealed } from "./lost-secrets.ts";
-import { passOverDueSlots, pauseUnfinishedRuns } from "./restored-work.ts";
 
 /** The SQLSTATE classes for bad data and for a broken constraint. */
 const FAULT_OF_THE_ROWS = /^2[23]/;
@@ -15,6 +17,8 @@ interface RestoreOptions {
   /** The data key as the new database is to hold it. Asked for last, so that a refused restore makes no key. */
   lockedKey(): string;
   withoutSecrets?: boolean;
+  /** Statements that take out what later folders have sealed. */
+  alsoSealed: string[];
 }
 
 export interface Restored {
@@ -69,9 +73,9 @@ async function fill(client: pg.Client, backup: OpenedBackup, options: RestoreOpt
   const restored = {
     pausedRuns: await pauseUnfinishedRuns(client, made_at),
     passedOver: await passOverDueSlots(client),
-    toEnterAgain: options.withoutSecrets ? await clearSealed(client) : undefined,
+    toEnterAgain: options.withoutSecrets ? await clearSealed(client, options.alsoSealed) : undefined,
   };
-  await client.query("update vault set data_key = $1", [options.lockedKey()]);
+  await replaceDataKey(client, options.lockedKey());
   return restored;
 }
 

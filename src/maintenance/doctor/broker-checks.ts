@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Core } from "../../db/core.ts";
+import { isLed } from "../../db/election.ts";
 import { FEEDBACK_ROUTER } from "../../feedback/schema.ts";
 import { describeError } from "../../lib/errors.ts";
 import type { Finding } from "../../lib/findings.ts";
@@ -7,11 +8,7 @@ import type { Finding } from "../../lib/findings.ts";
 type Verdict = Omit<Finding, "subject">;
 
 async function judgeBridge({ db }: Core, host: string): Promise<Verdict> {
-  const carried = await db
-    .selectFrom("event_bridge")
-    .select("id")
-    .where("held_until", ">", sql<Date>`now()`)
-    .executeTakeFirst();
+  const { carried } = await db.selectNoFrom(isLed(sql`'bridge'`).as("carried")).executeTakeFirstOrThrow();
   if (carried) return { status: "ok", detail: `${host} answers, and a server carries the bridge.` };
   return {
     status: "warning",

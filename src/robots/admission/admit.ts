@@ -8,7 +8,7 @@ import { type Execution, insertExecution } from "../../runs/store.ts";
 import { agentsOf } from "../definition/needs.ts";
 import type { RobotSpec } from "../definition/schema.ts";
 import { aboutRobot, type Robot } from "../definition/store.ts";
-import { countSlots, spentThisMonth, whyQueueIsFull } from "./quota.ts";
+import { countPlaces, spentThisMonth, whyQueueIsFull } from "./quota.ts";
 import { hasReaders } from "./readers.ts";
 import type { Refusal, RunRequest } from "./run-request.ts";
 import { describeRun } from "./run-snapshot.ts";
@@ -65,7 +65,7 @@ export function admissionTo(tx: Tx, robot: Robot, subscriptionId?: string): Admi
   const read = () =>
     Promise.all([
       whyOverLimit(tx, robot),
-      countSlots(tx, robot.id, subscriptionId),
+      countPlaces(tx, robot.id, subscriptionId),
       currentCatalog(tx, workspace_id),
       readAgentSpecs(tx, workspace_id, agentsOf(spec)),
       hasReaders(tx, robot),

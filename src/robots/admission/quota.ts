@@ -1,8 +1,7 @@
 import { sql } from "kysely";
 import type { Core, Tx } from "../../db/core.ts";
-import { wake } from "../../db/jobs/leases.ts";
 import { monthOf } from "../../runs/budgets/budget.ts";
-import type { Execution } from "../../runs/store.ts";
+import { dequeueRuns, HOLDS_PLACE } from "../../runs/transitions.ts";
 import type { Robot } from "../definition/store.ts";
 import type { Refusal } from "./run-request.ts";
 
@@ -16,14 +15,11 @@ export async function spentThisMonth(core: Core, robotId: number): Promise<numbe
   return usd;
 }
 
-/** A run holds its slot from being admitted until it ends, pauses or waits for a person. */
-const HOLDS_SLOT = sql`status in ('pending', 'running') and not queued`;
-
-export const countSlots = (tx: Tx, robotId: number, subscriptionId: string | null = null) =>
+export const countPlaces = (tx: Tx, robotId: number, subscriptionId: string | null = null) =>
   tx.db
     .selectFrom("executions")
     .select([
-      sql<number>`count(*) filter (where ${HOLDS_SLOT})`.as("held"),
+      sql<number>`count(*) filter (where ${HOLDS_PLACE})`.as("held"),
       sql<number>`count(*) filter (where queued and plan_at is null)`.as("queued"),
       sql<number>`count(*) filter (where queued and plan_at is null and subscription_id is not distinct from ${subscriptionId})`.as(
         "ownQueued",
@@ -50,14 +46,5 @@ export function whyQueueIsFull(
   };
 }
 
-/** Gives a locked robot's free slots to its queued runs, oldest first. */
-export async function admitQueued(tx: Tx, { id, spec }: Robot): Promise<void> {
-  const { rows } = await sql<Pick<Execution, "id" | "priority">>`
-    with open as (select id, status, queued, plan_at from executions where robot_id = ${id} and ended_at is null)
-    update executions set queued = false
-    where id = any(array(
-      select id from open where queued and plan_at is null order by id
-      limit greatest(${spec.robot_config.quota.max} - (select count(*) from open where ${HOLDS_SLOT}), 0)))
-    returning id, priority`.execute(tx.db);
-  await Promise.all(rows.map((run) => wake(tx, "executions", run.id, run.priority)));
-}
+/** Gives a locked robot's free places to its queued runs, oldest first. */
+export const admitQueued = (tx: Tx, { id, spec }: Robot) => dequeueRuns(tx, id, spec.robot_config.quota.max);

@@ -2,11 +2,12 @@ import { sql } from "kysely";
 import type { Actor } from "../../access/actor.ts";
 import { nameOf, requireAdmin } from "../../access/actor.ts";
 import { type Core, type Tx, transact } from "../../db/core.ts";
+import { actOnDue, DUE_BATCH } from "../../db/due.ts";
 import { readPage } from "../../db/paging.ts";
 import { conflict, forbidden, notFound } from "../../lib/errors.ts";
 import type { PageQuery } from "../../lib/page.ts";
 import type { ApprovalStatus } from "../../runs/approvals/schema.ts";
-import { lockExecution } from "../../runs/control.ts";
+import { lockExecution } from "../../runs/transitions.ts";
 import type { Outcome } from "../../runs/waits/store.ts";
 import { seenBy } from "../definition/personal.ts";
 import type { RobotFields } from "../definition/schema.ts";
@@ -110,10 +111,9 @@ export const openApprovals = (core: Core) =>
 export const nextApprovalTimeout = async (core: Core) =>
   (await openApprovals(core).limit(1).executeTakeFirst())?.expires_at ?? null;
 
-export async function denyOverdueApprovals(core: Core): Promise<void> {
-  const overdue = await openApprovals(core).where("expires_at", "<=", core.clock.now()).limit(200).execute();
-  for (const approval of overdue)
-    await transact(core, async (tx) =>
-      settleAndGoOn(tx, await lockRunOf(tx, approval), approval.id, TIMED_OUT),
-    );
-}
+export const denyOverdueApprovals = (core: Core) =>
+  actOnDue(
+    core,
+    openApprovals(core).where("expires_at", "<=", core.clock.now()).limit(DUE_BATCH),
+    async (tx, approval) => settleAndGoOn(tx, await lockRunOf(tx, approval), approval.id, TIMED_OUT),
+  );

@@ -1,18 +1,17 @@
 import { z } from "zod";
 import type { Actor } from "../../access/actor.ts";
 import { type Core, type Tx, transact } from "../../db/core.ts";
-import { json } from "../../db/database.ts";
 import { conflict, notFound } from "../../lib/errors.ts";
 import type { Locale } from "../../lib/locale.ts";
-import { lockExecution } from "../../runs/control.ts";
 import { onlyPretends } from "../../runs/policy.ts";
 import type { Execution } from "../../runs/store.ts";
+import { amendRequest, lockExecution } from "../../runs/transitions.ts";
 import { openQuestion, questionPassed } from "../../runs/waits/questions.ts";
 import type { Engine } from "../../runs/worker/run.ts";
 import type { ChatMessage } from "../../tasks/schema.ts";
 import { readPlan } from "../../tasks/store.ts";
 import { admitRun, whyRefused } from "../admission/admit.ts";
-import { countSlots, whyQueueIsFull } from "../admission/quota.ts";
+import { countPlaces, whyQueueIsFull } from "../admission/quota.ts";
 import { lockRobotFor, type Robot } from "../definition/store.ts";
 import { getExecution } from "../history/runs.ts";
 import { deleteConversation, lockConversationAbout, openConversation } from "../host/conversations.ts";
@@ -69,12 +68,12 @@ async function confirm(tx: Tx, { robot, execution }: Locked, lastWords?: string)
   const refusal =
     robot &&
     (whyRefused(robot, { trigger: "human", input: {} }) ??
-      whyQueueIsFull(robot, await countSlots(tx, robot.id)));
+      whyQueueIsFull(robot, await countPlaces(tx, robot.id)));
   if (refusal) throw refused(refusal.reason);
   const conversation = await lockConversationAbout(tx, execution.id);
   const earlier = conversation?.messages.length ? conversation.messages : (execution.input.messages ?? []);
-  const input = json({ ...execution.input, messages: [...earlier, ...fromUser(lastWords)] });
-  await tx.db.updateTable("executions").set({ input }).where("id", "=", execution.id).execute();
+  const input = { ...execution.input, messages: [...earlier, ...fromUser(lastWords)] };
+  await amendRequest(tx, execution.id, { input });
   if (conversation) await deleteConversation(tx, conversation.id);
   return { status: "confirmed", execution: await letContinue(tx, { robot, execution }) };
 }

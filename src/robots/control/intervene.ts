@@ -1,14 +1,13 @@
 import { z } from "zod";
 import type { Actor } from "../../access/actor.ts";
 import { type Core, signalAfterCommit, type Tx, transact } from "../../db/core.ts";
-import { json } from "../../db/database.ts";
 import { TIMER_SET } from "../../db/jobs/leases.ts";
 import { conflict } from "../../lib/errors.ts";
 import type { Locale } from "../../lib/locale.ts";
 import { invalidFields } from "../../lib/validation.ts";
-import { lockExecution } from "../../runs/control.ts";
 import { MOST_MESSAGES } from "../../runs/schema.ts";
 import { type Execution, reportExecution } from "../../runs/store.ts";
+import { amendRequest, lockExecution } from "../../runs/transitions.ts";
 import { ChatMessage } from "../../tasks/schema.ts";
 import { admitRun, whyRefused } from "../admission/admit.ts";
 import type { Refusal, RunRequest } from "../admission/run-request.ts";
@@ -84,11 +83,11 @@ async function changePlanned(tx: Tx, actor: Actor, robot: Robot, given: Interven
   if (action === "plan.remove") return cancelLocked(tx, { robot, execution });
   if (!plan_at && !textOf(given)) throw needs("messages", "Give these, or a new plan_at.");
   const input = textOf(given) ? { ...execution.input, messages } : execution.input;
-  await tx.db
-    .updateTable("executions")
-    .set({ input: json(input), name: nameFor(input), plan_at: plan_at ? new Date(plan_at) : undefined })
-    .where("id", "=", execution.id)
-    .execute();
+  await amendRequest(tx, execution.id, {
+    input,
+    name: nameFor(input),
+    plan_at: plan_at ? new Date(plan_at) : undefined,
+  });
   reportExecution(tx, execution, "updated");
   signalAfterCommit(tx, TIMER_SET);
   return execution;

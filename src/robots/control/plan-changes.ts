@@ -1,7 +1,6 @@
 import type { Tx } from "../../db/core.ts";
-import { json } from "../../db/database.ts";
-import { appendEvent, type ChangeOf } from "../../events/append.ts";
 import { type Execution, provenanceOf } from "../../runs/store.ts";
+import { shiftTasks } from "../../tasks/plan.ts";
 import { defaultTaskKey, type TaskSource, type TaskSpec } from "../../tasks/schema.ts";
 import { insertPlan, readPlan, type Task } from "../../tasks/store.ts";
 
@@ -21,21 +20,8 @@ async function insertAt(
 ) {
   const owner = { workspace_id: execution.workspace_id, execution_id: execution.id, source };
   const added = await insertPlan(tx, owner, specs, provenanceOf(execution));
-  if (position > 0) await shift(tx, added, position);
+  if (position > 0) await shiftTasks(tx, added, position);
   return added;
-}
-
-async function shift(tx: Tx, tasks: Task[], by: number): Promise<void> {
-  if (tasks.length === 0) return;
-  await tx.db
-    .updateTable("tasks")
-    .set((eb) => ({ position: eb("position", "+", by) }))
-    .where(
-      "id",
-      "in",
-      tasks.map(({ id }) => id),
-    )
-    .execute();
 }
 
 /** Gives tasks the next default keys that nothing in the plan has. */
@@ -53,7 +39,7 @@ function withFreeKeys(plan: Task[], specs: TaskSpec[]): TaskSpec[] {
 export async function extendPlan(tx: Tx, execution: Execution, plan: Task[], specs: TaskSpec[]) {
   if (plan.length === 0) return insertAt(tx, execution, "auto", specs, 0);
   const earlier = plan.filter((task) => !isWantedLast(task));
-  await shift(tx, plan.filter(isWantedLast), specs.length);
+  await shiftTasks(tx, plan.filter(isWantedLast), specs.length);
   await insertAt(tx, execution, "auto", withFreeKeys(plan, specs), after(earlier));
   return readPlan(tx, execution.id);
 }
@@ -69,7 +55,7 @@ export async function addTask(tx: Tx, execution: Execution, plan: Task[], spec: 
   const earlier = plan.filter((task) => !isWantedLast(task));
   const next = earlier.find(({ status }) => status === "pending")?.position ?? after(earlier);
   const position = last ? Math.max(after(plan), LAST) : next;
-  await shift(
+  await shiftTasks(
     tx,
     plan.filter((task) => task.position >= position),
     1,
@@ -77,35 +63,4 @@ export async function addTask(tx: Tx, execution: Execution, plan: Task[], spec: 
   const id = `added-${plan.length + 1}`;
   const named = plan.some(({ key }) => key === id) ? withFreeKeys(plan, [spec]) : [{ ...spec, id }];
   await insertAt(tx, execution, "human", named, position);
-}
-
-function report(tx: Tx, execution: Execution, change: ChangeOf<"task">, { id, key }: Task): void {
-  const payload = { task_id: id, execution_id: execution.id, key };
-  appendEvent(tx, {
-    ...provenanceOf(execution),
-    type: `task.${change}`,
-    workspaceId: execution.workspace_id,
-    payload,
-  });
-}
-
-export async function rewriteTask(tx: Tx, execution: Execution, task: Task, spec: TaskSpec): Promise<void> {
-  await tx.db
-    .updateTable("tasks")
-    .set({ spec: json(spec) })
-    .where("id", "=", task.id)
-    .execute();
-  report(tx, execution, "updated", task);
-}
-
-export async function dropTasks(
-  tx: Tx,
-  execution: Execution,
-  tasks: Task[],
-  status: "skipped" | "cancelled",
-) {
-  for (const task of tasks) {
-    await tx.db.updateTable("tasks").set({ status, ended_at: tx.now }).where("id", "=", task.id).execute();
-    report(tx, execution, status, task);
-  }
 }

@@ -1,7 +1,7 @@
 import { type Actor, requireOperator } from "../../access/actor.ts";
 import { type Core, transact } from "../../db/core.ts";
-import { lockExecution } from "../../runs/control.ts";
 import { restoredRuns, unmarkRestored } from "../../runs/restored.ts";
+import { lockExecution } from "../../runs/transitions.ts";
 import { lockRobot } from "../definition/store.ts";
 import { cancelLocked, letContinue } from "./runs.ts";
 

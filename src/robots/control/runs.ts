@@ -1,17 +1,17 @@
 import { type Actor, requireAdmin } from "../../access/actor.ts";
 import { type Core, type Tx, transact } from "../../db/core.ts";
 import { conflict } from "../../lib/errors.ts";
-import { continueExecution, lockExecution, mayRun, suspendExecution } from "../../runs/control.ts";
 import { endExecution } from "../../runs/ending.ts";
 import { unmarkRestored } from "../../runs/restored.ts";
 import type { ExecutionStatus } from "../../runs/schema.ts";
 import type { Execution } from "../../runs/store.ts";
+import { continueExecution, lockExecution, mayRun, suspendExecution } from "../../runs/transitions.ts";
 import { wakeOwner, wasLastOfOwner } from "../../runs/waits/idle.ts";
 import { NO_ANSWER } from "../../runs/waits/questions.ts";
 import type { Outcome, Wait } from "../../runs/waits/store.ts";
 import { openWaits, settleWaits } from "../../runs/waits/store.ts";
 import { admitRun } from "../admission/admit.ts";
-import { admitQueued, countSlots } from "../admission/quota.ts";
+import { admitQueued, countPlaces } from "../admission/quota.ts";
 import { lockRobot, lockRobotFor, type Robot, requireWriter } from "../definition/store.ts";
 import { getExecution } from "../history/runs.ts";
 import { settleRun } from "../phases/outcome.ts";
@@ -56,7 +56,7 @@ export function requireStatus({ id, status }: Execution, allowed: ExecutionStatu
 /** Lets an execution that holds no slot go on: at once if one is free, else from the queue. */
 export async function letContinue(tx: Tx, { robot, execution }: Locked): Promise<Execution> {
   const isFull =
-    robot !== undefined && (await countSlots(tx, robot.id)).held >= robot.spec.robot_config.quota.max;
+    robot !== undefined && (await countPlaces(tx, robot.id)).held >= robot.spec.robot_config.quota.max;
   return continueExecution(tx, execution, { queued: isFull || execution.plan_at !== null });
 }
 

@@ -1,19 +1,19 @@
-import { sql } from "kysely";
 import { type Actor, nameOf } from "../../access/actor.ts";
 import type { Tx } from "../../db/core.ts";
-import { json } from "../../db/database.ts";
 import { conflict, notFound } from "../../lib/errors.ts";
 import { paragraphs } from "../../lib/prose.ts";
 import { suggest } from "../../lib/text.ts";
 import { invalidFields, parseInput } from "../../lib/validation.ts";
+import { mailRun } from "../../runs/mail.ts";
 import { Phase } from "../../runs/schema.ts";
 import { type Execution, type ExecutionOutputs, provenanceOf, reportExecution } from "../../runs/store.ts";
+import { reviseExecution } from "../../runs/transitions.ts";
 import { NO_ANSWER, openQuestion } from "../../runs/waits/questions.ts";
-import { sendMessage } from "../../tasks/messages.ts";
+import { dropTasks, rewriteTask } from "../../tasks/plan.ts";
 import { TaskSpec } from "../../tasks/schema.ts";
 import { readPlan, type Task } from "../../tasks/store.ts";
 import { assistantsOf } from "../definition/needs.ts";
-import { addTask, dropTasks, layFixedPlan, rewriteTask } from "./plan-changes.ts";
+import { addTask, layFixedPlan } from "./plan-changes.ts";
 import { cancelLocked, type Locked, settleAndGoOn } from "./runs.ts";
 
 /** What a person says to an execution that is under way. */
@@ -46,11 +46,7 @@ async function revise(tx: Tx, execution: Execution, phase = execution.phase, mor
   requireNoResult(execution);
   if (!execution.started_at) await layFixedPlan(tx, execution);
   const round = (execution.outputs.round ?? 0) + Number(isPast(execution, phase) || "goals" in more);
-  await tx.db
-    .updateTable("executions")
-    .set({ revision: sql`revision + 1`, phase, outputs: json({ ...execution.outputs, ...more, round }) })
-    .where("id", "=", execution.id)
-    .execute();
+  await reviseExecution(tx, execution.id, phase, { ...execution.outputs, ...more, round });
   if (phase !== execution.phase) reportExecution(tx, execution, "phase.started", { phase });
 }
 
@@ -79,7 +75,7 @@ async function instruct(tx: Tx, { execution, actor, text }: Steer): Promise<void
     type: "instruction",
     body: text,
   };
-  await sendMessage(tx, message, provenanceOf(execution));
+  await mailRun(tx, message, provenanceOf(execution));
 }
 
 /** Once there are goals, those of the planner's tasks that have not begun are planned afresh. */
@@ -97,7 +93,7 @@ const amendGoals =
       return revise(tx, execution, execution.phase, { amendments: [...amendments, amendment] });
     await revise(tx, execution, "tasks", { goals: { content } });
     const planned = pendingIn(await readPlan(tx, execution.id)).filter(({ source }) => source !== "human");
-    await dropTasks(tx, execution, planned, "cancelled");
+    await dropTasks(tx, planned, "cancelled", provenanceOf(execution));
   };
 
 /** Each acts on a locked execution, and takes effect before its next step. */
@@ -116,22 +112,22 @@ export const STEERING = {
     const task = await pendingTask(tx, steer);
     await rewriteTask(
       tx,
-      steer.execution,
       task,
       parseInput(TaskSpec, { ...task.spec, description: steer.text, messages: undefined }),
+      provenanceOf(steer.execution),
     );
   },
   async "task.cancel"(tx: Tx, steer: Steer) {
     await revise(tx, steer.execution);
     const task = await pendingTask(tx, steer);
-    await dropTasks(tx, steer.execution, [task], "cancelled");
+    await dropTasks(tx, [task], "cancelled", provenanceOf(steer.execution));
   },
   "goal.add": amendGoals("A further goal, from a person:"),
   "goal.adjust": amendGoals("A person's revision, which wins over the above:"),
   async "goal.complete"(tx: Tx, steer: Steer) {
     const { execution } = steer;
     await revise(tx, execution, isPast(execution, "run") ? "delivery" : "run");
-    await dropTasks(tx, execution, pendingIn(await readPlan(tx, execution.id)), "skipped");
+    await dropTasks(tx, pendingIn(await readPlan(tx, execution.id)), "skipped", provenanceOf(execution));
     const question = await openQuestion(tx, execution.id);
     if (question) await settleAndGoOn(tx, steer, question.id, { status: "answered", note: NO_ANSWER });
   },

@@ -1,9 +1,12 @@
+import type pg from "pg";
 import { type Core, transact } from "../../db/core.ts";
 import { json } from "../../db/database.ts";
 import type { Vault } from "../../db/vault.ts";
+import { isSealed } from "../../db/vault.ts";
+import { parseJson, stringifyJson } from "../../lib/json.ts";
 import { MASK } from "../../lib/redaction.ts";
 import { hasSecretName, isSecretField } from "../../lib/secret-fields.ts";
-import { mapStrings, type Path } from "../../lib/tree.ts";
+import { formatPath, mapStrings, type Path } from "../../lib/tree.ts";
 import { asLiteral } from "../../lib/variables.ts";
 import { type RobotFields, RobotSpec } from "./schema.ts";
 
@@ -52,3 +55,22 @@ export const sealClearSecrets = (core: Core) =>
         .execute();
     }
   });
+
+/** Gives the secrets that were set over the API. Those of the config file come back with it. */
+export async function clearRobots(client: pg.Client): Promise<string[]> {
+  const { rows } = await client.query<{ id: string; member_id: string; fields: string; asks: boolean }>(
+    "select id, member_id, fields::text, not managed and deleted_at is null as asks from robots order by member_id",
+  );
+  const lost: string[] = [];
+  for (const { id, member_id, fields, asks } of rows) {
+    const cleared = mapSecrets(parseJson(fields) as RobotFields, (text, path) => {
+      if (!isSealed(text)) return text;
+      if (asks) lost.push(`robot ${member_id}: ${formatPath(path)}`);
+      return "";
+    });
+    const webhook = cleared.robot_config?.delivery?.webhook;
+    if (webhook?.targets) webhook.targets = webhook.targets.filter(({ url }) => url);
+    await client.query("update robots set fields = $1 where id = $2", [stringifyJson(cleared), id]);
+  }
+  return lost;
+}

@@ -8,6 +8,7 @@ import {
 } from "../../delivery/declarations.ts";
 import { declareSubscriptions } from "../../delivery/declared.ts";
 import type { Targets } from "../../delivery/schema.ts";
+import { markPersonal } from "../../delivery/subscriptions.ts";
 import { toLocale } from "../../lib/locale.ts";
 import { syncSchedules } from "../schedule/schedules.ts";
 import type { RobotFields } from "./schema.ts";
@@ -73,12 +74,6 @@ export async function syncSubscribers(
       ...mailboxes,
       ...declareTargets(tx.vault, targets, trusted),
     ]);
-  await tx.db
-    .updateTable("subscriptions")
-    .set({ personal: subject.personal })
-    .where("robot_id", "=", robot.id)
-    .where("deleted_at", "is", null)
-    .where("personal", "!=", subject.personal)
-    .execute();
+  await markPersonal(tx, robot.id, subject.personal);
   await syncSchedules(tx, robot);
 }

@@ -1,6 +1,5 @@
 import { type Actor, requireAdmin } from "../../access/actor.ts";
 import { type Core, type Tx, transact } from "../../db/core.ts";
-import { json } from "../../db/database.ts";
 import { ensureChatUser } from "../../delivery/chat-users.ts";
 import { conversationsLike, kindOfConversation, type Place } from "../../delivery/conversations.ts";
 import { recipientOf } from "../../delivery/declarations.ts";
@@ -8,10 +7,10 @@ import { getOwnSubscription, placeOfDestination } from "../../delivery/rebind.ts
 import { deleteSubscription } from "../../delivery/removal.ts";
 import type { Destination, PersonalSettings } from "../../delivery/schema.ts";
 import {
+  changeSettings,
   createSubscription,
   getSubscription,
   lockSubscriptions,
-  reportSubscription,
 } from "../../delivery/subscriptions.ts";
 import type { Subscription } from "../../delivery/tables.ts";
 import { conflict } from "../../lib/errors.ts";
@@ -53,12 +52,7 @@ export async function subscribe(tx: Tx, robot: Robot, { place, ownerId, settings
   );
   if (existing && subject.personal && !sameJson(existing.settings, settings)) {
     refuseIfDeclared(robot, existing);
-    await tx.db
-      .updateTable("subscriptions")
-      .set({ settings: json(settings) })
-      .where("id", "=", existing.id)
-      .execute();
-    reportSubscription(tx, "updated", existing);
+    await changeSettings(tx, existing, settings);
   }
   if (!existing && others.length >= MAX_SUBSCRIPTIONS) {
     throw conflict({

@@ -1,5 +1,6 @@
-import { type Core, transact } from "../../db/core.ts";
-import { lockExecution } from "../../runs/control.ts";
+import type { Core } from "../../db/core.ts";
+import { actOnDue, DUE_BATCH } from "../../db/due.ts";
+import { lockExecution } from "../../runs/transitions.ts";
 import { cancelLocked } from "../control/runs.ts";
 import { lockRobot } from "../definition/store.ts";
 import { conversations } from "./conversations.ts";
@@ -11,21 +12,17 @@ export const nextExpiry = async (core: Core) =>
   (await soonest(core).limit(1).executeTakeFirst())?.expires_at ?? null;
 
 /** Deletes idle conversations, and cancels the requests that they left unconfirmed. */
-export async function expireConversations(core: Core): Promise<void> {
-  for (const { id, robot_id } of await soonest(core)
-    .where("expires_at", "<=", core.clock.now())
-    .limit(200)
-    .execute()) {
-    await transact(core, async (tx) => {
-      const robot = await lockRobot(tx, robot_id);
-      const expired = await tx.db
-        .deleteFrom("host_conversations")
-        .where("id", "=", id)
-        .where("expires_at", "<=", tx.now)
-        .returning("execution_id")
-        .executeTakeFirst();
-      const execution = expired?.execution_id && (await lockExecution(tx, expired.execution_id));
-      if (execution && execution.status === "confirming") await cancelLocked(tx, { robot, execution });
-    });
-  }
+export function expireConversations(core: Core): Promise<void> {
+  const due = soonest(core).where("expires_at", "<=", core.clock.now()).limit(DUE_BATCH);
+  return actOnDue(core, due, async (tx, { id, robot_id }) => {
+    const robot = await lockRobot(tx, robot_id);
+    const expired = await tx.db
+      .deleteFrom("host_conversations")
+      .where("id", "=", id)
+      .where("expires_at", "<=", tx.now)
+      .returning("execution_id")
+      .executeTakeFirst();
+    const execution = expired?.execution_id && (await lockExecution(tx, expired.execution_id));
+    if (execution && execution.status === "confirming") await cancelLocked(tx, { robot, execution });
+  });
 }

@@ -8,6 +8,7 @@ import { groundRules } from "../../runs/agent/ground-rules.ts";
 import { runAgent } from "../../runs/agent/run-agent.ts";
 import { openTranscript } from "../../runs/journal/transcript.ts";
 import { withGaps } from "../../runs/report.ts";
+import { forgetConversation } from "../../runs/transitions.ts";
 import type { RunKind } from "../../runs/worker/kinds.ts";
 import { begin } from "../../runs/worker/saving.ts";
 import { describeTask } from "../../tasks/schema.ts";
@@ -115,11 +116,6 @@ export const hostTurns: RunKind = {
   /** The conversation is to be the only copy of what was said, so that deleting it deletes that. */
   async onEnd(tx, { id }) {
     await tx.db.updateTable("host_conversations").set({ turn_id: null }).where("turn_id", "=", id).execute();
-    await tx.db
-      .updateTable("executions")
-      .set({ input: json({}) })
-      .where("id", "=", id)
-      .execute();
-    await tx.db.deleteFrom("transcript_entries").where("execution_id", "=", id).execute();
+    await forgetConversation(tx, id);
   },
 };

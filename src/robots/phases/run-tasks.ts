@@ -1,13 +1,14 @@
 import { z } from "zod";
-import { sendAhead, type Tx } from "../../db/core.ts";
-import { json } from "../../db/database.ts";
+import type { Tx } from "../../db/core.ts";
 import { section } from "../../lib/prose.ts";
 import { shorten } from "../../lib/text.ts";
 import { AttemptFailure } from "../../loop/interruptions.ts";
 import { askForJson } from "../../runs/agent/structured.ts";
 import { mayChange } from "../../runs/policy.ts";
 import { provenanceOf } from "../../runs/store.ts";
+import { showProgress } from "../../runs/transitions.ts";
 import { save, saveWithNext } from "../../runs/worker/saving.ts";
+import { dropTasks } from "../../tasks/plan.ts";
 import { describeTask, isForAgents, needsValidation, type Validation } from "../../tasks/schema.ts";
 import {
   attempting,
@@ -17,7 +18,6 @@ import {
   type Task,
   type TaskOutcome,
 } from "../../tasks/store.ts";
-import { dropTasks } from "../control/plan-changes.ts";
 import { lastSharedRun } from "../memory/past.ts";
 import { type Duty, ownStep, placeholder } from "./duty.ts";
 import { attemptKey, describeDemands, describeResults, EXECUTORS } from "./executors.ts";
@@ -117,12 +117,11 @@ export async function beginAttempt(
   last?: TaskOutcome,
 ) {
   const begun = attempting(task, tx.now, last);
-  const progress = json({
+  await showProgress(tx, run.execution.id, {
     index: tasks.findIndex(({ id }) => id === task.id),
     total: tasks.length,
     description: shorten(describeTask(task.spec), 500),
   });
-  await sendAhead(tx, tx.db.updateTable("executions").set({ progress }).where("id", "=", run.execution.id));
   await storeAttempt(tx, begun, provenanceOf(run.execution));
   return begun;
 }
@@ -153,7 +152,7 @@ async function runTask(duty: Duty, open: Task): Promise<Task[]> {
   const stopped = quiet ? stoppedBy(open, duty.tasks) : [];
   async function store(tx: Tx) {
     await storeAttempt(tx, ended, provenanceOf(run.execution));
-    await dropTasks(tx, run.execution, stopped, "skipped");
+    await dropTasks(tx, stopped, "skipped", provenanceOf(run.execution));
   }
   // A success follows from the transcript. A failure, such as a timeout, may not.
   if (ended.status === "completed") saveWithNext(run, {}, store);

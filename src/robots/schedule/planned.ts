@@ -1,4 +1,6 @@
-import { type Core, transact } from "../../db/core.ts";
+import type { Core } from "../../db/core.ts";
+import { actOnDue, DUE_BATCH } from "../../db/due.ts";
+import { releasePlannedRun } from "../../runs/transitions.ts";
 import { admitQueued } from "../admission/quota.ts";
 import { lockRobot } from "../definition/store.ts";
 
@@ -9,22 +11,14 @@ export const nextPlannedTime = async (core: Core) =>
   (await planned(core).select("plan_at").limit(1).executeTakeFirst())?.plan_at ?? null;
 
 /** Lets the runs whose `plan_at` has come join their robots' queues. */
-export async function releasePlannedRuns(core: Core): Promise<void> {
-  const due = await planned(core)
+export function releasePlannedRuns(core: Core): Promise<void> {
+  const due = planned(core)
     .select(["id", "robot_id"])
     .where("plan_at", "<=", core.clock.now())
-    .limit(200)
-    .execute();
-  for (const { id, robot_id } of due) {
-    await transact(core, async (tx) => {
-      const robot = robot_id === null ? undefined : await lockRobot(tx, robot_id);
-      await tx.db
-        .updateTable("executions")
-        .set({ plan_at: null })
-        .where("id", "=", id)
-        .where("plan_at", "<=", tx.now)
-        .execute();
-      if (robot) await admitQueued(tx, robot);
-    });
-  }
+    .limit(DUE_BATCH);
+  return actOnDue(core, due, async (tx, { id, robot_id }) => {
+    const robot = robot_id === null ? undefined : await lockRobot(tx, robot_id);
+    await releasePlannedRun(tx, id);
+    if (robot) await admitQueued(tx, robot);
+  });
 }

@@ -1,5 +1,6 @@
 import { type Generated, type Insertable, type Selectable, sql } from "kysely";
 import { type Core, sendAhead, type Tx } from "../../db/core.ts";
+import { oldRows } from "../../db/pruning.ts";
 import { appendEvent } from "../../events/append.ts";
 import { onlyPretends } from "../../runs/policy.ts";
 import type { Execution } from "../../runs/store.ts";
@@ -110,3 +111,5 @@ export const receiptsOf = (core: Core, robotId: number, since?: Date) =>
     .where("due_at", ">=", since ?? sql<Date>`'-infinity'`)
     .orderBy("due_at", "desc")
     .orderBy("id", "desc");
+
+export const pruneReceipts = (before: Date) => oldRows("receipts", sql`due_at < ${before}`);

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import type { Tx } from "../../db/core.ts";
 import { wake } from "../../db/jobs/leases.ts";
-import { suspendExecution } from "../control.ts";
 import type { Execution } from "../store.ts";
+import { suspendExecution } from "../transitions.ts";
 import type { Wait } from "./store.ts";
 import { openWaits, settleWaits } from "./store.ts";
 

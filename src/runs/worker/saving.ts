@@ -2,8 +2,8 @@ import { sql } from "kysely";
 import { type Core, inOneTrip, type Tx, transact } from "../../db/core.ts";
 import { hold } from "../../db/jobs/leases.ts";
 import { transactWithOthers } from "../../db/shared-transactions.ts";
-import { mayRun, suspended } from "../control.ts";
 import { type Execution, reportExecution } from "../store.ts";
+import { mayRun, suspended } from "../transitions.ts";
 import { handBack } from "./interruptions.ts";
 import type { ExecutionChanges, Run, Turn, Write } from "./run.ts";
 

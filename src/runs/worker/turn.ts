@@ -5,7 +5,7 @@ import { withDeadline } from "../../lib/clock.ts";
 import { formatDuration } from "../../lib/duration.ts";
 import { RunFailure } from "../../loop/interruptions.ts";
 import { chargeLostCall } from "../budgets/reservations.ts";
-import { readExecution } from "../control.ts";
+import { readExecution } from "../transitions.ts";
 import type { Engine, Run, Turn } from "./run.ts";
 import { overseen } from "./run.ts";
 

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
 import type { Tx } from "../../db/core.ts";
-import { json } from "../../db/database.ts";
+import { noteSuggestion } from "../../teams/nodes.ts";
 import { workersOf } from "../../teams/team.ts";
-import { type Caller, PREVIEWED } from "../caller.ts";
+import type { Caller } from "../caller.ts";
 import { postToLeader } from "../inbox.ts";
 import type { Task } from "../store.ts";
 import { detailedTasks, UNMET } from "./read.ts";
@@ -14,13 +14,12 @@ export async function suggestIfBacklogged(tx: Tx, caller: Caller, completed: Tas
   const { workerRatio, taskThreshold = 1, cooldownSeconds, lastSuggestionAt } = team.workflow;
   if (lastSuggestionAt && tx.now.getTime() < Date.parse(lastSuggestionAt) + cooldownSeconds * 1000) return;
 
-  const previewed = tx.db.selectFrom("tasks").select("id").where("id", "=", completed.id).where(PREVIEWED);
-  if (await previewed.executeTakeFirst()) return;
+  if (completed.visibility === "preview") return;
 
   const { unblocked } = await detailedTasks(tx)
     .where("team_id", "=", team.id)
     .where("duty", "is distinct from", "lead")
-    .where((eb) => eb.not(PREVIEWED))
+    .where("visibility", "!=", "preview")
     .clearSelect()
     .select((eb) => eb.fn.countAll<number>().as("unblocked"))
     .where("tasks.status", "=", "pending")
@@ -29,8 +28,7 @@ export async function suggestIfBacklogged(tx: Tx, caller: Caller, completed: Tas
   const workers = workersOf(team).length;
   if (unblocked < taskThreshold || unblocked / workers <= workerRatio) return;
 
-  const workflow = json({ ...team.workflow, lastSuggestionAt: tx.now.toISOString() });
-  await tx.db.updateTable("nodes").set({ workflow }).where("id", "=", team.id).execute();
+  await noteSuggestion(tx, team.id, team.workflow);
   await postToLeader(tx, caller, {
     sender: "workflow-monitor",
     type: "suggestion",

@@ -75,3 +75,7 @@ export async function requireNoCycle(tx: Tx, waiter: number, awaited: number[]):
     message: `That would be a cycle: task ${waiter} would wait for itself by way of ${awaited.join(" or ")}.`,
   });
 }
+
+export async function setDependencies(tx: Tx, id: number, dependencies: number[]): Promise<void> {
+  await tx.db.updateTable("tasks").set({ dependencies }).where("id", "=", id).execute();
+}

@@ -54,8 +54,8 @@ export function partOf(parent: Task) {
       fix: "Do the work yourself.",
     });
   }
-  const { workspace_id, execution_id, id, depth, roster } = parent;
-  return { workspace_id, execution_id, parent_id: id, depth: depth + 1, roster };
+  const { workspace_id, execution_id, id, depth, roster, visibility } = parent;
+  return { workspace_id, execution_id, parent_id: id, depth: depth + 1, roster, visibility };
 }
 
 async function requireRoom(tx: Tx, { team }: Caller): Promise<void> {

@@ -1,29 +1,9 @@
 import type pg from "pg";
-import { type ClockSpec, modeOf } from "../../robots/schedule/schema.ts";
-import { dueSlots } from "../../robots/schedule/slots.ts";
+import { type ClockSpec, modeOf } from "./schema.ts";
+import { dueSlots } from "./slots.ts";
 
 // The server that a backup came from may have gone on afterwards. So nothing that was unfinished
 // or due then may be done again until a person says so.
-
-/** Pauses the runs that could have gone on, and gives their number. One planned for later cannot have. */
-export async function pauseUnfinishedRuns(client: pg.Client, madeAt: string): Promise<number> {
-  await client.query(`
-    with paused as (
-      update executions set status = 'paused', paused_at = now(), queued = false, wake_at = null
-      where status in ('pending', 'running', 'waiting') and (plan_at is null or plan_at <= now())
-      returning id)
-    insert into restored_runs select id from paused on conflict do nothing`);
-  // Nobody could decide while it lay in the backup, so that time does not count.
-  await client.query(
-    "update waits set deadline = deadline + greatest(now() - $1::timestamptz, '0') where status = 'pending'",
-    [madeAt],
-  );
-  return (
-    await client.query(
-      "select count(*)::int from restored_runs join executions on id = execution_id where status = 'paused'",
-    )
-  ).rows[0].count;
-}
 
 const PASSED_OVER = "A backup was restored, and this slot may have run after it was taken.";
 

@@ -1,0 +1,17 @@
+import type { RawBuilder } from "kysely";
+import { sql } from "kysely";
+import type { Pruning } from "../db/pruning.ts";
+import { oldRows } from "../db/pruning.ts";
+
+/** A run takes many rows with it. */
+const RUNS_A_BATCH = 500;
+
+export const pruneTranscripts = (before: Date): Pruning => sql`
+  delete from transcript_entries where execution_id in (
+    select id from executions
+    where ended_at < ${before} and exists (select from transcript_entries where execution_id = executions.id)
+    limit ${RUNS_A_BATCH})
+  returning 1`;
+
+export const pruneRuns = (before: Date, isNeeded: RawBuilder<unknown>) =>
+  oldRows("executions", sql`ended_at < ${before} and not ${isNeeded}`, RUNS_A_BATCH);
