@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type Generated, sql } from "kysely";
-import { batchedByDb } from "../db/batching.ts";
+import { batchedByServer } from "../db/batching.ts";
 import type { Core } from "../db/core.ts";
 import type { Db } from "../db/database.ts";
 import { unauthorized } from "../lib/errors.ts";
@@ -57,11 +57,11 @@ async function actorsOf(db: Db, hashes: string[]): Promise<(Actor | undefined)[]
   return hashes.map((hash) => actors.get(hash));
 }
 
-const lookUp = batchedByDb(MAX_LOOKED_UP, actorsOf);
+const lookUp = batchedByServer(MAX_LOOKED_UP, actorsOf);
 
 /** Requests that arrive together share a query. Nothing is cached, so a revoked token fails at once. */
-export async function authenticate({ db }: Core, token: string | undefined): Promise<Actor> {
-  const actor = token && (await lookUp(db, hashOf(token)));
+export async function authenticate(core: Core, token: string | undefined): Promise<Actor> {
+  const actor = token && (await lookUp(core, hashOf(token)));
   if (actor) return actor;
   throw unauthorized({
     code: "invalid_token",

@@ -1,8 +1,9 @@
 import type { Generated } from "kysely";
+import { LRUCache } from "lru-cache";
 import { isSharedWith } from "../access/actor.ts";
 import type { Core, Tx } from "../db/core.ts";
 import { type Json, json } from "../db/database.ts";
-import { revealSettings, type Vault } from "../db/vault.ts";
+import { revealSettings } from "../db/vault.ts";
 import { withUsualModel } from "../models/choice.ts";
 import { Definitions } from "./schema.ts";
 
@@ -44,20 +45,17 @@ export async function insertCatalog(
 export const latestCatalogRow = (core: Core) =>
   core.db.selectFrom("catalogs").where("applied", "=", true).orderBy("id", "desc").limit(1);
 
-const caches = new WeakMap<Vault, Map<number | null, Catalog>>();
 const CACHED_VERSIONS = 20;
+const versionCache = (): { versions?: LRUCache<number, Catalog> } => ({});
 
-function cacheOf(core: Core): Map<number | null, Catalog> {
-  let cache = caches.get(core.vault);
-  if (!cache) {
-    const fresh = new Map<number | null, Catalog>();
+function cacheOf({ state, signals }: Core): LRUCache<number, Catalog> {
+  const cache = state(versionCache);
+  if (!cache.versions) {
+    cache.versions = new LRUCache({ max: CACHED_VERSIONS });
     // A row never changes, but the .env that its references read may have.
-    core.signals.on(CONFIG_APPLIED, () => fresh.clear());
-    caches.set(core.vault, fresh);
-    cache = fresh;
+    signals.on(CONFIG_APPLIED, () => cache.versions?.clear());
   }
-  if (cache.size > CACHED_VERSIONS) cache.clear();
-  return cache;
+  return cache.versions;
 }
 
 /** The part of a catalog that a workspace may use. */
@@ -77,13 +75,13 @@ function sharedWith<T extends Definitions>(catalog: T, workspaceId: string): T {
 export async function readCatalog(core: Core, given: number | null, workspaceId: string): Promise<Catalog> {
   const id = given ?? (await latestCatalogRow(core).select("id").executeTakeFirst())?.id ?? null;
   const cache = cacheOf(core);
-  let catalog = cache.get(id);
+  let catalog = cache.get(id ?? 0);
   if (!catalog) {
     const row = await core.db.selectFrom("catalogs").selectAll().where("id", "=", id).executeTakeFirst();
     const definitions = Definitions.parse(revealSettings(core.vault, row?.definitions ?? {}, Definitions));
     const directory = row?.directory ?? process.cwd();
     catalog = { ...withUsualModel(definitions, core.vault.variables()), id, directory };
-    cache.set(id, catalog);
+    cache.set(id ?? 0, catalog);
   }
   return sharedWith(catalog, workspaceId);
 }

@@ -14,7 +14,7 @@ interface InChat {
   chat: string;
 }
 
-export interface ChatMessage extends InChat {
+export interface InboundMessage extends InChat {
   type: "message";
   sender: Sender;
   /** Of the app's own tenant or workspace. */
@@ -41,4 +41,4 @@ export type ChatChange = InChat &
   );
 
 /** What happened in a chat, in terms that are the same on every platform. */
-export type ChatEvent = ChatMessage | ChatChange;
+export type ChatEvent = InboundMessage | ChatChange;

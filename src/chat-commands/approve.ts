@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import { isSharedWith } from "../access/actor.ts";
 import type { Tx } from "../db/core.ts";
 import { shorten } from "../lib/text.ts";
+import { COMMAND_TEXTS } from "../lib/texts/commands.ts";
 import { approvalsOf, decideLocked, lockRunOf, openApprovals } from "../robots/control/approvals.ts";
 import { type Ask, atOnce, type Command, listSome, Refused } from "./command.ts";
 
@@ -37,13 +38,11 @@ const deciding = (status: "approved" | "denied") =>
   });
 
 export const approveCommand: Command = {
-  names: { en: ["approve"], zh: ["批准"] },
-  help: { en: "[ID]: let a waiting tool call run", zh: "[编号]：批准等待中的工具调用" },
+  ...COMMAND_TEXTS.approve,
   prepare: deciding("approved"),
 };
 
 export const denyCommand: Command = {
-  names: { en: ["deny"], zh: ["拒绝"] },
-  help: { en: "[ID] [reason]: refuse it", zh: "[编号] [原因]：拒绝该调用" },
+  ...COMMAND_TEXTS.deny,
   prepare: deciding("denied"),
 };

@@ -1,18 +1,18 @@
 import { type Expression, sql } from "kysely";
 import { isSharedWith } from "../access/actor.ts";
-import type { ChatMessage } from "../channels/event.ts";
+import type { InboundMessage } from "../channels/event.ts";
 import type { App } from "../channels/store.ts";
 import type { Core, Tx } from "../db/core.ts";
 import type { ChatUser } from "../delivery/tables.ts";
 import type { Locale } from "../lib/locale.ts";
 import { nearest } from "../lib/text.ts";
+import type { Texts } from "../lib/texts/chat.ts";
 import { lockRobot, type Robot } from "../robots/definition/store.ts";
-import type { Texts } from "./texts.ts";
 
 /** Somebody has asked the bot for something. */
 export interface Ask {
   app: App;
-  message: ChatMessage;
+  message: InboundMessage;
   user: ChatUser;
   /** The words after the command's name. */
   args: string[];

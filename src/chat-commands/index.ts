@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { DEFAULT_WORKSPACE } from "../access/actor.ts";
-import type { ChatMessage } from "../channels/event.ts";
+import type { InboundMessage } from "../channels/event.ts";
 import { botIdOf } from "../channels/identity.ts";
 import type { App } from "../channels/store.ts";
 import { type Core, type Tx, transact } from "../db/core.ts";
@@ -9,18 +9,18 @@ import { openReplies, queueReply } from "../delivery/replies.ts";
 import type { MessageHandler } from "../inbound/inbox.ts";
 import { Problem } from "../lib/errors.ts";
 import { Locale, toLocale } from "../lib/locale.ts";
+import { CHAT_TEXTS } from "../lib/texts/chat.ts";
+import { COMMAND_TEXTS } from "../lib/texts/commands.ts";
 import { approveCommand, denyCommand } from "./approve.ts";
 import { type Act, type Ask, atOnce, type Command, Refused, robotsHeardOn } from "./command.ts";
 import { followUp, runCommand } from "./run.ts";
 import { subscribeCommand } from "./subscribe.ts";
 import { rebindCommand, statusCommand, unsubscribeCommand } from "./subscriptions.ts";
-import { TEXTS } from "./texts.ts";
 
-const MOST_REQUESTS_A_MINUTE = 20;
+const MAX_REQUESTS_A_MINUTE = 20;
 
 const helpCommand: Command = {
-  names: { en: ["help", "start"], zh: ["帮助"] },
-  help: { en: ": show this", zh: "：显示本说明" },
+  ...COMMAND_TEXTS.help,
   prepare: atOnce(async (_, ask) => helpText(ask)),
 };
 
@@ -54,7 +54,7 @@ function parse(text: string) {
 }
 
 /** Chinese if they wrote it or their app is set to it, or if every robot here speaks it. */
-async function localeOf(core: Core, app: App, words: string, { language }: ChatMessage): Promise<Locale> {
+async function localeOf(core: Core, app: App, words: string, { language }: InboundMessage): Promise<Locale> {
   if (/\p{Script=Han}/u.test(words) || toLocale(language ?? "") === "zh") return "zh";
   const robots = await robotsHeardOn(core, app);
   return robots.length > 0 && robots.every(({ locale }) => toLocale(locale ?? "") === "zh") ? "zh" : "en";
@@ -63,7 +63,7 @@ async function localeOf(core: Core, app: App, words: string, { language }: ChatM
 async function mentionsBot(
   core: Core,
   app: App,
-  message: ChatMessage,
+  message: InboundMessage,
   halted: AbortSignal,
 ): Promise<boolean> {
   if (message.mentionsBot || message.mentions.length === 0) return Boolean(message.mentionsBot);
@@ -103,7 +103,7 @@ const converse = atOnce(async (tx, ask) => {
   return isQuestion && (await followUp(tx, ask)) ? undefined : helpText(ask);
 });
 
-const slowDown = atOnce(async (_, { texts }) => texts.tooFast(MOST_REQUESTS_A_MINUTE));
+const slowDown = atOnce(async (_, { texts }) => texts.tooFast(MAX_REQUESTS_A_MINUTE));
 
 export const handleMessage: MessageHandler = async (core, app, message, halted) => {
   const { sender, chat } = message;
@@ -121,7 +121,7 @@ export const handleMessage: MessageHandler = async (core, app, message, halted) 
   const isAdmin = isAmong(admins);
   const isAllowed = isAdmin || (allow ? isAmong(allow) : message.insider);
   const user = await transact(core, (tx) => ensureChatUser(tx, app.name, sender));
-  const excess = (await transact(core, (tx) => countRequest(tx, user.user_id))) - MOST_REQUESTS_A_MINUTE;
+  const excess = (await transact(core, (tx) => countRequest(tx, user.user_id))) - MAX_REQUESTS_A_MINUTE;
   // Only the first one too many is answered, or the refusals would use up the chat's own rate limit.
   if (excess > 1) return async () => {};
   const prepare = excess > 0 ? slowDown : (command?.prepare ?? converse);
@@ -132,7 +132,7 @@ export const handleMessage: MessageHandler = async (core, app, message, halted) 
     user,
     args,
     locale,
-    texts: TEXTS[locale],
+    texts: CHAT_TEXTS[locale],
     isAdmin,
     isAllowed,
     isDirect,

@@ -2,6 +2,7 @@ import type { Tx } from "../db/core.ts";
 import { findRepliedResult, openReplies, queueReply } from "../delivery/replies.ts";
 import { liveSubscriptions } from "../delivery/subscriptions.ts";
 import { stringifyJson } from "../lib/json.ts";
+import { COMMAND_TEXTS } from "../lib/texts/commands.ts";
 import { admitRun } from "../robots/admission/admit.ts";
 import { lockRobot, type Robot } from "../robots/definition/store.ts";
 import type { ExecutionInput } from "../runs/schema.ts";
@@ -14,11 +15,7 @@ const ownSubscriptions = (tx: Tx, robot: Robot, { user }: Ask) =>
     .where("owner_user_id", "=", user.user_id);
 
 export const runCommand: Command = {
-  names: { en: ["run"], zh: ["运行"] },
-  help: {
-    en: "ROBOT [request]: run it now, and answer here",
-    zh: "<机器人> [要求]：立即运行，并在这里回复",
-  },
+  ...COMMAND_TEXTS.run,
   prepare: atOnce(async (tx, ask) => {
     const { app, message, args, texts, locale } = ask;
     const robot = await lockNamedRobot(tx, ask, args[0]);

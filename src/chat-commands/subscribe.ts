@@ -4,6 +4,7 @@ import { placeOfChat } from "../delivery/replies.ts";
 import { PersonalSettings } from "../delivery/schema.ts";
 import { liveSubscriptions } from "../delivery/subscriptions.ts";
 import { shorten } from "../lib/text.ts";
+import { COMMAND_TEXTS } from "../lib/texts/commands.ts";
 import { subscribe } from "../robots/definition/subscribing.ts";
 import { Zone } from "../robots/schedule/schema.ts";
 import { type Ask, atOnce, type Command, lockNamedRobot, Refused } from "./command.ts";
@@ -19,11 +20,7 @@ function parseSettings({ args, texts }: Ask): PersonalSettings {
 }
 
 export const subscribeCommand: Command = {
-  names: { en: ["subscribe"], zh: ["订阅"] },
-  help: {
-    en: "ROBOT [name=value …]: get its results here",
-    zh: "<机器人> [名称=值 …]：在这里接收它的结果",
-  },
+  ...COMMAND_TEXTS.subscribe,
   prepare: atOnce(async (tx, ask) => {
     const { app, message, user, texts, locale } = ask;
     if (!ask.isAllowed) throw new Refused(texts.notAllowed);

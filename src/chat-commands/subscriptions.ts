@@ -1,10 +1,11 @@
 import { type Core, transact } from "../db/core.ts";
 import { userIdsOf } from "../delivery/chat-users.ts";
-import { PAUSE_PHRASES } from "../delivery/pause-text.ts";
 import { confirmPlace, moveSubscription } from "../delivery/rebind.ts";
 import { placeOfChat } from "../delivery/replies.ts";
 import { allSubscriptions, heldCount } from "../delivery/subscriptions.ts";
 import { shorten } from "../lib/text.ts";
+import { COMMAND_TEXTS } from "../lib/texts/commands.ts";
+import { PAUSE_PHRASES } from "../lib/texts/notices.ts";
 import { unsubscribe } from "../robots/definition/subscribing.ts";
 import { type Ask, atOnce, type Command, listSome, Refused, reachableRobots } from "./command.ts";
 
@@ -68,8 +69,7 @@ async function choose(core: Core, ask: Ask): Promise<Listed> {
 }
 
 export const unsubscribeCommand: Command = {
-  names: { en: ["unsubscribe"], zh: ["取消订阅", "退订"] },
-  help: { en: "[id]: stop a subscription", zh: "[编号]：取消订阅" },
+  ...COMMAND_TEXTS.unsubscribe,
   prepare: atOnce(async (tx, ask) => {
     const subscription = await choose(tx, ask);
     const cancelled = await unsubscribe(tx, subscription);
@@ -79,11 +79,7 @@ export const unsubscribeCommand: Command = {
 };
 
 export const rebindCommand: Command = {
-  names: { en: ["rebind"], zh: ["重新绑定", "重绑"] },
-  help: {
-    en: "[id]: move a subscription to this chat, with what it has held",
-    zh: "[编号]：把订阅改到当前会话，并补发暂存的结果",
-  },
+  ...COMMAND_TEXTS.rebind,
   async prepare(core, ask) {
     const { app, message, texts, halted } = ask;
     const subscription = await choose(core, ask);
@@ -98,8 +94,7 @@ export const rebindCommand: Command = {
 };
 
 export const statusCommand: Command = {
-  names: { en: ["status"], zh: ["状态"] },
-  help: { en: ": list your subscriptions", zh: "：查看你的订阅" },
+  ...COMMAND_TEXTS.status,
   prepare: atOnce(async (tx, ask) => {
     const own = await subscriptionsOf(tx, { ...ask, isAdmin: false });
     return own.map((each) => describe(each, ask)).join("\n") || ask.texts.noSubscriptions;

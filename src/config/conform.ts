@@ -6,8 +6,8 @@ import { Typed } from "./source.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
-const DEEPEST = 32;
-const MOST_VALUES = 2_000_000;
+const MAX_DEPTH = 32;
+const MAX_VALUES = 2_000_000;
 const NUMBER = /^[+-]?(?:\d+(?:_\d{3})*(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const BOOLEANS: Record<string, boolean> = {
   true: true,
@@ -101,13 +101,13 @@ export function conform(
   }
 
   function walk(node: unknown, given: Schema, path: Path): Conformed {
-    if (path.length > DEEPEST || ++seen > MOST_VALUES) {
+    if (path.length > MAX_DEPTH || ++seen > MAX_VALUES) {
       if (faults.length === 0)
         faults.push({
           path: path.slice(0, 4),
-          message: `This nests more than ${DEEPEST} deep, or its aliases expand too far.`,
+          message: `This nests more than ${MAX_DEPTH} deep, or its aliases expand too far.`,
         });
-      seen = MOST_VALUES;
+      seen = MAX_VALUES;
       return same(null);
     }
     const schema = branchFor(node, given);

@@ -34,14 +34,14 @@ export interface Source {
   refuse(faults: Fault[]): Error;
 }
 
-const LARGEST_FILE = 10_000_000;
-const MOST_FAULTS_SHOWN = 20;
+const MAX_FILE_SIZE = 10_000_000;
+const MAX_FAULTS_SHOWN = 20;
 
 const badConfig = (message: string) => invalid({ code: "invalid_config", message: redact(message) });
 
 function readText(path: string): string {
   try {
-    if (statSync(path).size > LARGEST_FILE) throw new Error("it is larger than 10 MB");
+    if (statSync(path).size > MAX_FILE_SIZE) throw new Error("it is larger than 10 MB");
     return decodeText(readFileSync(path)).replace(/\r\n?/g, "\n");
   } catch (error) {
     if (errorCode(error) !== "ENOENT")
@@ -135,7 +135,7 @@ export function readSource(path: string): Source {
 
   function refuse(faults: Fault[]): Error {
     const lines = faults
-      .slice(0, MOST_FAULTS_SHOWN)
+      .slice(0, MAX_FAULTS_SHOWN)
       .map((fault) => ({ ...fault, line: lineAt(offsetOf(document, fault.path)) }))
       .sort((a, b) => a.line - b.line)
       .map((fault) => `${path}:${fault.line}: ${formatPath(fault.path)}: ${fault.message}`);

@@ -1,3 +1,4 @@
+import type { Core } from "./core.ts";
 import type { Db } from "./database.ts";
 
 /**
@@ -32,15 +33,15 @@ export function batched<Item, Result>(
     });
 }
 
-/** `batched`, for callers that each bring their database. Only calls on the same one go together. */
-export function batchedByDb<Item, Result>(
-  most: number,
+/** `batched`, for callers that each bring their server. Only calls on the same one go together. */
+export function batchedByServer<Item, Result>(
+  max: number,
   work: (db: Db, items: Item[]) => Promise<Result[]>,
-): (db: Db, item: Item) => Promise<Result> {
-  const batches = new WeakMap<Db, (item: Item) => Promise<Result>>();
-  return (db, item) => {
-    const join = batches.get(db) ?? batched(most, (items: Item[]) => work(db, items));
-    batches.set(db, join);
-    return join(item);
+) {
+  const batch = (): { join?: (item: Item) => Promise<Result> } => ({});
+  return ({ db, state }: Pick<Core, "db" | "state">, item: Item) => {
+    const shared = state(batch);
+    shared.join ??= batched(max, (items: Item[]) => work(db, items));
+    return shared.join(item);
   };
 }

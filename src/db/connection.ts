@@ -23,18 +23,18 @@ export function classify(error: unknown): never {
 /** Marks a statement in a transaction whose result nobody reads; see `sendAhead`. */
 export const AHEAD = "/* ahead */ ";
 
-const MOST_PREPARED = 400;
-const LONGEST_PREPARED = 4000;
+const MAX_PREPARED = 400;
+const MAX_PREPARED_LENGTH = 4000;
 const RUNS_BEFORE_PREPARING = 20;
-const MOST_COUNTED = 5000;
+const MAX_COUNTED = 5000;
 const names = new Map<string, string>();
 const runs = new Map<string, number>();
 
 /** Statements that run often are prepared, which saves PostgreSQL more than running them costs. */
 export function preparedName(text: string): string | undefined {
   const name = names.get(text);
-  if (name || names.size >= MOST_PREPARED || text.length > LONGEST_PREPARED) return name;
-  if (runs.size >= MOST_COUNTED) runs.clear();
+  if (name || names.size >= MAX_PREPARED || text.length > MAX_PREPARED_LENGTH) return name;
+  if (runs.size >= MAX_COUNTED) runs.clear();
   runs.set(text, (runs.get(text) ?? 0) + 1);
   if (runs.get(text) === RUNS_BEFORE_PREPARING) names.set(text, `s${names.size}`);
   return undefined;

@@ -1,6 +1,8 @@
 import type { Compilable, CompiledQuery } from "kysely";
 import type { Clock } from "../lib/clock.ts";
 import type { Log } from "../lib/log.ts";
+import type { State } from "../lib/state.ts";
+import { createState } from "../lib/state.ts";
 import { AHEAD } from "./connection.ts";
 import type { Db } from "./database.ts";
 import type { Jobs } from "./jobs/queue.ts";
@@ -15,12 +17,14 @@ export interface Core {
   jobs: Jobs;
   signals: Signals;
   vault: Vault;
+  state: State;
 }
 
 /** A `Core` whose `db` is one open transaction. No transaction may span a network call. */
 export interface Tx extends Core {
   /** When the transaction began, so that all it writes carries one time. */
   now: Date;
+  txState: State;
   beforeCommit(action: () => Promise<unknown>): void;
   afterCommit(action: () => void): void;
 }
@@ -33,6 +37,7 @@ export async function transact<T>(core: Core, work: (tx: Tx) => Promise<T>): Pro
       ...core,
       db,
       now: core.clock.now(),
+      txState: createState(),
       beforeCommit: (action) => before.push(action),
       afterCommit: (action) => after.push(action),
     });

@@ -2,11 +2,10 @@ import { DatabaseUnavailable } from "../lib/errors.ts";
 import { batched } from "./batching.ts";
 import { RolledBack } from "./connection.ts";
 import { type Core, type Tx, transact } from "./core.ts";
-import type { Db } from "./database.ts";
 
 type Work = (tx: Tx) => Promise<unknown>;
 
-const MOST_SHARING = 50;
+const MAX_SHARING = 50;
 
 async function share(core: Core, works: Work[]): Promise<unknown[]> {
   try {
@@ -25,7 +24,7 @@ interface Line {
   join(work: Work): Promise<unknown>;
 }
 
-const linesByDb = new WeakMap<Db, Map<string, Line>>();
+const linesByKey = () => new Map<string, Line>();
 
 /**
  * `transact` for work that tends to come in waves or to queue on one lock. All that waits under
@@ -33,12 +32,12 @@ const linesByDb = new WeakMap<Db, Map<string, Line>>();
  * so `work` must change nothing but through its `tx`.
  */
 export async function transactWithOthers<T>(core: Core, key: string, work: (tx: Tx) => Promise<T>) {
-  const lines = linesByDb.get(core.db) ?? new Map<string, Line>();
+  const lines = core.state(linesByKey);
   const line = lines.get(key) ?? {
     waiting: 0,
-    join: batched(MOST_SHARING, (all: Work[]) => share(core, all)),
+    join: batched(MAX_SHARING, (all: Work[]) => share(core, all)),
   };
-  linesByDb.set(core.db, lines.set(key, line));
+  lines.set(key, line);
   line.waiting++;
   try {
     return (await line.join(work)) as T;

@@ -12,7 +12,7 @@ import { pauseSubscription } from "./pauses.ts";
 import { reportDelivery } from "./queue.ts";
 import type { Delivery, Subscription } from "./tables.ts";
 
-const LONGEST_BACKOFF_MS = 15 * 60_000;
+const MAX_BACKOFF_MS = 15 * 60_000;
 const GIVE_UP_AFTER_MS = 24 * 3_600_000;
 
 /** One try at a delivery, with the subscription as it was at the time. */
@@ -73,7 +73,7 @@ async function recordSent(tx: Tx, attempt: Attempt, recovered: About | undefined
 
 async function retryLater(tx: Tx, { subscription, delivery }: Attempt, last_error: string, hintMs = 0) {
   const asked = Math.min(hintMs, GIVE_UP_AFTER_MS);
-  const retry_at = later(tx.now, Math.max(backoffMs(delivery.attempts + 1, LONGEST_BACKOFF_MS), asked));
+  const retry_at = later(tx.now, Math.max(backoffMs(delivery.attempts + 1, MAX_BACKOFF_MS), asked));
   const failing_since = delivery.failing_since ?? tx.now;
   reportDelivery(tx, "retrying", await countAttempt(tx, delivery, { last_error, failing_since, retry_at }));
   if (!asked) return;

@@ -4,13 +4,12 @@ import { callPlatform } from "../channels/platform.ts";
 import { findApp, liveChannels } from "../channels/store.ts";
 import type { Core } from "../db/core.ts";
 import { isLed } from "../db/election.ts";
-import { type Finding, mapInLanes } from "../lib/findings.ts";
-import { PAUSE_PHRASES } from "./pause-text.ts";
+import type { Diagnosis } from "../lib/findings.ts";
+import { checkEach, type Finding } from "../lib/findings.ts";
+import { PAUSE_PHRASES } from "../lib/texts/notices.ts";
 import { asFailure, atAddress, findRoute } from "./route.ts";
 import { allSubscriptions, heldCount } from "./subscriptions.ts";
 import type { Subscription } from "./tables.ts";
-
-type Verdict = Omit<Finding, "subject">;
 
 interface PullState {
   name: string;
@@ -22,7 +21,7 @@ async function judgeChannel(
   core: Core,
   { name, pulled, pull_error }: PullState,
   given?: Channel,
-): Promise<Verdict> {
+): Promise<Diagnosis> {
   try {
     const channel = given ?? (await findApp(core, name))?.channel;
     const platform = channel && PLATFORMS[channel.platform];
@@ -50,7 +49,7 @@ export async function checkChannels(core: Core, unapplied?: Record<string, Chann
   const rows: PullState[] = unapplied
     ? Object.keys(unapplied).map((name) => ({ name, pulled: false, pull_error: null }))
     : await liveChannels(core).select(isLed(sql`'pull ' || name`).as("pulled")).execute();
-  return mapInLanes(rows, async (row) => ({
+  return checkEach(rows, async (row) => ({
     subject: `channel ${row.name}`,
     ...(await judgeChannel(core, row, unapplied?.[row.name])),
   }));
@@ -58,7 +57,7 @@ export async function checkChannels(core: Core, unapplied?: Record<string, Chann
 
 type Watched = Subscription & { held_count: number; latest_error: string | null };
 
-async function judgeSubscription(core: Core, subscription: Watched): Promise<Verdict> {
+async function judgeSubscription(core: Core, subscription: Watched): Promise<Diagnosis> {
   const { id, pause_reason, held_count, latest_error } = subscription;
   const fix = `Send /rebind ${id} in the chat that should get it, or POST /v1/subscriptions/${id}/rebind.`;
   if (pause_reason)
@@ -98,7 +97,7 @@ export async function checkSubscriptions(core: Core): Promise<Finding[]> {
     .orderBy("robot")
     .orderBy("id")
     .execute();
-  return mapInLanes(rows, async (row) => ({
+  return checkEach(rows, async (row) => ({
     subject: `subscription ${row.id} (${row.robot ?? "notices"} to ${row.channel ?? "its own target"})`,
     ...(await judgeSubscription(core, row)),
   }));

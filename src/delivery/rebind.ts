@@ -3,6 +3,7 @@ import { type Actor, mayWrite } from "../access/actor.ts";
 import { readChannels } from "../channels/store.ts";
 import { type Core, type Tx, transact } from "../db/core.ts";
 import { conflict, forbidden } from "../lib/errors.ts";
+import { reboundText } from "../lib/texts/notices.ts";
 import { invalidFields } from "../lib/validation.ts";
 import { openPlace, type Place, sealTexts } from "./conversations.ts";
 import { checkDestination } from "./declarations.ts";
@@ -19,10 +20,7 @@ export function confirmPlace(
   place: Place,
   halted?: AbortSignal,
 ) {
-  const text = {
-    en: `${robot ?? "Watchbill"} will be delivered here from now on (${id}).`,
-    zh: `${robot ?? "Watchbill"} 今后将推送到这里（${id}）。`,
-  }[locale];
+  const text = reboundText(robot, id)[locale];
   const message = {
     id: uuidv7(),
     kind: "notice" as const,

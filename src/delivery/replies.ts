@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { FIRST_ADMIN } from "../access/actor.ts";
-import type { ChatMessage } from "../channels/event.ts";
+import type { InboundMessage } from "../channels/event.ts";
 import type { App } from "../channels/store.ts";
 import type { Core, Tx } from "../db/core.ts";
 import { shorten } from "../lib/text.ts";
@@ -74,7 +74,7 @@ export const queueReply = (tx: Tx, to: ReplyTo, text: string) =>
   });
 
 /** The result that a message replies to, if it does. */
-export async function findRepliedResult(core: Core, { name }: App, { chat, repliesTo }: ChatMessage) {
+export async function findRepliedResult(core: Core, { name }: App, { chat, repliesTo }: InboundMessage) {
   for (const messageId of repliesTo) {
     const result = await core.db
       .selectFrom("sent_parts")

@@ -46,7 +46,7 @@ export interface NewEvent {
 }
 
 const ROWS_A_STATEMENT = 5000;
-const pending = new WeakMap<Tx, Publication[]>();
+const pendingEvents = (): Publication[] => [];
 
 /** Adds an event to the log if the transaction commits, and gives its id. */
 export function appendEvent(tx: Tx, event: NewEvent): string {
@@ -84,10 +84,8 @@ export const insertEvents = (publications: Publication[], now: Date) => sql<{
 
 /** A transaction's events go in together, just before it commits. */
 function batchOf(tx: Tx) {
-  const known = pending.get(tx);
-  if (known) return known;
-  const batch: Publication[] = [];
-  pending.set(tx, batch);
+  const batch = tx.txState(pendingEvents);
+  if (batch.length > 0) return batch;
   tx.beforeCommit(async () => {
     while (batch.length > 0)
       await sendAhead(tx, insertEvents(batch.splice(0, ROWS_A_STATEMENT), tx.now).compile(tx.db));

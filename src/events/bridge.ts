@@ -18,7 +18,7 @@ import { BROKER, knownIds, publishEvents } from "./publish.ts";
 import { type LogAccess, readEvents } from "./read.ts";
 import { type Registry, WATCHBILL } from "./registry.ts";
 import { EVENTS_STAMPED } from "./sequencer.ts";
-import type { QueueBinding, Verdict } from "./transport.ts";
+import type { Disposition, QueueBinding } from "./transport.ts";
 
 const BATCH = 500;
 const LOOK_EVERY_MS = 2000;
@@ -48,7 +48,7 @@ function objectionTo({ event_type, payload }: Envelope, registry: Registry): str
 }
 
 /** Stores what is new among the broker's messages. Our own echoes are known ids, and drop out. */
-async function takeIn(bridge: Bridge, bodies: Buffer[]): Promise<Verdict[]> {
+async function takeIn(bridge: Bridge, bodies: Buffer[]): Promise<Disposition[]> {
   const decoded = bodies.map(decode);
   const known = await knownIds(
     bridge,
@@ -56,7 +56,7 @@ async function takeIn(bridge: Bridge, bodies: Buffer[]): Promise<Verdict[]> {
     decoded.flatMap((each) => (each instanceof Poison ? [] : each.event_id)),
   );
   const fresh: Envelope[] = [];
-  const verdicts = decoded.map((each): Verdict => {
+  const verdicts = decoded.map((each): Disposition => {
     if (each instanceof Poison) return { error: each.message, attempts: 1 };
     if (known.has(each.event_id)) return "done";
     const error = objectionTo(each, bridge.registry);

@@ -7,7 +7,7 @@ import { redact } from "../lib/redaction.ts";
 import { shorten } from "../lib/text.ts";
 import { checkBrokerUrl } from "./broker-url.ts";
 import type { Envelope } from "./envelope.ts";
-import { LONGEST_RECONNECT_MS, type QueueBinding, type Verdict, type Warn } from "./transport.ts";
+import { type Disposition, MAX_RECONNECT_MS, type QueueBinding, type Warn } from "./transport.ts";
 
 const EXCHANGE = "bloodbank.events.v1";
 export const BRIDGE_QUEUE = "services.watchbill.bridge";
@@ -16,7 +16,7 @@ export const deadQueueOf = (queue: string) => `${queue}.dead`;
 const CONNECT_WITHIN_MS = 10_000;
 const CLOSE_WITHIN_MS = 2000;
 /** Headers must fit in one frame, or the dead letter could never be sent and would block its queue. */
-const LONGEST_ERROR = 1000;
+const MAX_ERROR_LENGTH = 1000;
 
 /** Waits for a goodbye, but not for long: a dead or blocked broker never answers one. */
 export const withoutLingering = (goodbye: Promise<unknown>) =>
@@ -83,8 +83,8 @@ export async function stayConnected(
       use(session).then((): unknown => session.lost.reason),
     ).catch((error: unknown) => error);
     if (signal.aborted) return;
-    if (Date.now() - openedAt > LONGEST_RECONNECT_MS) failures = 1;
-    const wait = backoffMs(failures, LONGEST_RECONNECT_MS);
+    if (Date.now() - openedAt > MAX_RECONNECT_MS) failures = 1;
+    const wait = backoffMs(failures, MAX_RECONNECT_MS);
     warn(
       redact(
         `No connection to the broker at ${new URL(url).host} (${describeError(cause)}); trying again in ${Math.round(wait / 1000)} s.`,
@@ -126,14 +126,14 @@ async function carryOut(
   channel: ConfirmChannel,
   queue: string,
   message: ConsumeMessage,
-  verdict: Verdict,
+  verdict: Disposition,
 ): Promise<void> {
   // What is never acknowledged goes back to the queue, in its place, when the channel closes.
   if (verdict === "return") return;
   if (verdict !== "done") {
     const headers = {
       "x-queue": queue,
-      "x-error": shorten(verdict.error, LONGEST_ERROR),
+      "x-error": shorten(verdict.error, MAX_ERROR_LENGTH),
       "x-attempts": verdict.attempts,
     };
     await channel.assertQueue(deadQueueOf(queue), { durable: true });
@@ -160,7 +160,7 @@ export async function workQueue(
   session: BrokerSession,
   { queue, types }: QueueBinding,
   prefetch: number,
-  handle: (body: Buffer) => Promise<Verdict>,
+  handle: (body: Buffer) => Promise<Disposition>,
 ) {
   const { channel } = session;
   await declareQueue(session, { queue, types });

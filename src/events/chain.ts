@@ -16,8 +16,8 @@ interface Link {
   child: string;
 }
 
-const DEEPEST = 100;
-const MOST_LINKS = 10_000;
+const MAX_DEPTH = 100;
+const MAX_LINKS = 10_000;
 
 const Ids = z.array(z.string());
 
@@ -43,7 +43,7 @@ async function walk(
   const seen = new Set([start]);
   const links: Link[] = [];
   let level = [start];
-  for (let depth = 0; depth < DEEPEST && level.length > 0 && links.length < MOST_LINKS; depth++) {
+  for (let depth = 0; depth < MAX_DEPTH && level.length > 0 && links.length < MAX_LINKS; depth++) {
     const found = await db
       .selectFrom("event_links as links")
       .leftJoin("events", (join) =>
@@ -55,7 +55,7 @@ async function walk(
       .where("links.workspace_id", "=", workspaceId)
       .where(sql<boolean>`${sql.ref(from)} = any(${level}::uuid[])`)
       .orderBy("events.seq", (order) => order.asc().nullsFirst())
-      .limit(MOST_LINKS - links.length)
+      .limit(MAX_LINKS - links.length)
       .execute();
     links.push(...found);
     level = [...new Set(found.map((link) => link[to]))].filter((id) => !seen.has(id));

@@ -7,7 +7,7 @@ import { shorten } from "../lib/text.ts";
 import { describeFaults } from "../lib/validation.ts";
 import { decodeEnvelope, type Envelope, Poison } from "./envelope.ts";
 import { EventPattern, typeMatcher } from "./pattern.ts";
-import type { Arrival, Consumer, QueueBinding, Transport, Verdict } from "./transport.ts";
+import type { Arrival, Consumer, Disposition, QueueBinding, Transport } from "./transport.ts";
 
 export const QueueName = z
   .string()
@@ -89,7 +89,7 @@ export async function consumeOn<Payload>(
   const limit = createLimit(concurrency);
   const stopping = new AbortController();
 
-  async function handle({ body, ...origin }: Arrival, lost: AbortSignal): Promise<Verdict> {
+  async function handle({ body, ...origin }: Arrival, lost: AbortSignal): Promise<Disposition> {
     const signal = stopping.signal;
     const context = {
       ...origin,

@@ -5,8 +5,8 @@ import { parseJson } from "../lib/json.ts";
 import { nestsDeeperThan } from "../lib/tree.ts";
 import { describeFaults, faultsOf } from "../lib/validation.ts";
 
-const LARGEST_EVENT = 1024 * 1024;
-const DEEPEST_EVENT = 32;
+const MAX_EVENT_SIZE = 1024 * 1024;
+const MAX_EVENT_DEPTH = 32;
 
 export const EventType = z
   .string()
@@ -80,7 +80,7 @@ const NUL = /(?<!\\)(?:\\\\)*\\u0000/;
 
 /** Reads an envelope from the wire, or throws `Poison` saying what is wrong. */
 export function decodeEnvelope(body: Uint8Array | string): Envelope {
-  if (Buffer.byteLength(body) > LARGEST_EVENT) throw new Poison("The event is larger than 1 MiB.");
+  if (Buffer.byteLength(body) > MAX_EVENT_SIZE) throw new Poison("The event is larger than 1 MiB.");
   let value: unknown;
   let json: string;
   try {
@@ -90,8 +90,8 @@ export function decodeEnvelope(body: Uint8Array | string): Envelope {
     throw new Poison("The event is not JSON in UTF-8.");
   }
   if (json.includes("\\u0000") && NUL.test(json)) throw new Poison("The event holds the character U+0000.");
-  if (nestsDeeperThan(value, DEEPEST_EVENT))
-    throw new Poison(`The event nests more than ${DEEPEST_EVENT} deep.`);
+  if (nestsDeeperThan(value, MAX_EVENT_DEPTH))
+    throw new Poison(`The event nests more than ${MAX_EVENT_DEPTH} deep.`);
   const { data, error } = Envelope.safeParse(value);
   if (error) throw new Poison(`This is not a valid envelope. ${describeFaults(faultsOf(error))}`);
   return data;

@@ -5,7 +5,7 @@ import { typeMatcher } from "./pattern.ts";
 import { type EventFilter, type LoggedEvent, latestSeq, readEvents } from "./read.ts";
 import { EVENTS_STAMPED } from "./sequencer.ts";
 
-type Source = Pick<Core, "db" | "signals" | "log">;
+type Source = Pick<Core, "db" | "signals" | "log" | "state">;
 
 /** Hears each new batch, which holds every event with a `seq` above `from`. */
 type Listener = (from: number, events: LoggedEvent[]) => void;
@@ -13,14 +13,14 @@ type Listener = (from: number, events: LoggedEvent[]) => void;
 const BATCH = 500;
 const POLL_MS = 2000;
 /** A follower further behind than this lets go of its backlog and reads the log at its own pace. */
-const LONGEST_BACKLOG = 1000;
+const MAX_BACKLOG_LENGTH = 1000;
 
-const tails = new WeakMap<Core["signals"], { listeners: Set<Listener>; stop(): void }>();
+const tailOfLog = (): { reader?: { listeners: Set<Listener>; stop(): void } } => ({});
 
 /** One reader of the log's end serves every follower in the process, and runs only while there are any. */
 function listenToTail(source: Source, listener: Listener): () => void {
-  let tail = tails.get(source.signals);
-  if (!tail) {
+  const tail = source.state(tailOfLog);
+  if (!tail.reader) {
     const listeners = new Set<Listener>();
     let after: number | undefined;
     const loop: Repeating = repeat(
@@ -34,17 +34,16 @@ function listenToTail(source: Source, listener: Listener): () => void {
       },
     );
     const stopListening = source.signals.on(EVENTS_STAMPED, loop.nudge);
-    tail = {
+    tail.reader = {
       listeners,
       stop() {
         stopListening();
-        tails.delete(source.signals);
+        tail.reader = undefined;
         void loop.stop();
       },
     };
-    tails.set(source.signals, tail);
   }
-  const { listeners, stop } = tail;
+  const { listeners, stop } = tail.reader;
   listeners.add(listener);
   return () => {
     if (listeners.delete(listener) && listeners.size === 0) stop();
@@ -76,7 +75,7 @@ export async function* followEvents(
   let behind = true;
   let wake = () => {};
   const stopListening = listenToTail(source, (from, events) => {
-    behind ||= from > heard || backlog.length > LONGEST_BACKLOG;
+    behind ||= from > heard || backlog.length > MAX_BACKLOG_LENGTH;
     if (behind) backlog = [];
     else backlog.push(...events.filter(fits));
     heard = Math.max(heard, behind ? 0 : (events.at(-1)?.seq ?? 0));

@@ -3,14 +3,14 @@ import { EventPattern } from "./pattern.ts";
 
 /** An event that is taken stays hidden from other consumers this long, unless it is kept. */
 export const HOLD_SECONDS = 15;
-export const LONGEST_TAKE_MS = 20_000;
+export const MAX_TAKE_MS = 20_000;
 
 const Ids = z.array(z.int()).max(1000).default([]);
 
 export const Take = z.object({
   types: z.array(EventPattern).max(100),
   limit: z.int().min(0).max(200).describe("0 only declares the queue."),
-  wait_ms: z.int().min(0).max(LONGEST_TAKE_MS).default(0),
+  wait_ms: z.int().min(0).max(MAX_TAKE_MS).default(0),
 });
 export type Take = z.infer<typeof Take>;
 

@@ -34,7 +34,7 @@ export const EVERY_WORKSPACE = "*";
 /** Events were put on the queue that the detail names, by a replay or a resend. */
 export const QUEUE_FILLED = "queue.filled";
 
-const MOST_QUEUES = 200;
+const MAX_QUEUES = 200;
 const FILL_BATCH = 5000;
 const LOOK_AGAIN_MS = 5000;
 const HELD = sql<Date>`now() + ${HOLD_SECONDS} * interval '1 second'`;
@@ -47,10 +47,10 @@ async function declare({ db }: LogAccess, workspace_id: string, name: string): P
   const queues = db.selectFrom("event_queues").select("id").where("workspace_id", "=", workspace_id);
   const known = await queues.where("name", "=", name).executeTakeFirst();
   if (known) return known.id;
-  if ((await queues.execute()).length >= MOST_QUEUES) {
+  if ((await queues.execute()).length >= MAX_QUEUES) {
     throw conflict({
       code: "too_many_queues",
-      message: `A workspace can have ${MOST_QUEUES} queues.`,
+      message: `A workspace can have ${MAX_QUEUES} queues.`,
       fix: "Delete one that is no longer used.",
     });
   }

@@ -5,7 +5,7 @@ import type { Envelope } from "./envelope.ts";
 import { typeMatches } from "./pattern.ts";
 
 /** What it takes to read and write the log. */
-export type LogAccess = Pick<Core, "db" | "signals" | "log" | "clock">;
+export type LogAccess = Pick<Core, "db" | "signals" | "log" | "clock" | "state">;
 
 export interface LoggedEvent {
   seq: number;

@@ -10,7 +10,7 @@ export const EVENTS_STAMPED = "events.stamped";
 
 const BATCH = 2000;
 const GATHER_MS = 25;
-const LONGEST_DETAIL = 4000;
+const MAX_DETAIL_LENGTH = 4000;
 /** Catches events whose writer died between committing and stamping. */
 const SWEEP_MS = 2000;
 
@@ -22,7 +22,7 @@ export async function stampEvents({ db, signals }: LogAccess): Promise<number> {
   }>`select * from stamp_events(${BATCH})`.execute(db);
   const { stamped = 0, types } = rows[0] ?? {};
   const detail = types?.join(" ") ?? "";
-  if (stamped > 0) signals.send(EVENTS_STAMPED, detail.length > LONGEST_DETAIL ? "" : detail);
+  if (stamped > 0) signals.send(EVENTS_STAMPED, detail.length > MAX_DETAIL_LENGTH ? "" : detail);
   return stamped;
 }
 

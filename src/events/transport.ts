@@ -9,7 +9,7 @@ export interface Arrival {
 }
 
 /** Acknowledge it, dead-letter it, or give it back to the queue untouched. */
-export type Verdict = "done" | "return" | { error: string; attempts: number };
+export type Disposition = "done" | "return" | { error: string; attempts: number };
 
 export interface QueueBinding {
   queue: string;
@@ -26,7 +26,7 @@ export interface Transport {
   /** Resolves once the queue exists and is bound. `handle` never throws; `lost` aborts if its verdict can no longer count. */
   subscribe(
     binding: QueueBinding,
-    handle: (arrival: Arrival, lost: AbortSignal) => Promise<Verdict>,
+    handle: (arrival: Arrival, lost: AbortSignal) => Promise<Disposition>,
   ): Promise<Consumer>;
   /** Resolves once the event is safely stored. On the log it goes to the workspace of `cause`. */
   publish(envelope: Envelope, cause?: Arrival): Promise<void>;
@@ -36,4 +36,4 @@ export interface Transport {
 /** Where a client says that it has lost its connection and is trying again. */
 export type Warn = (message: string) => void;
 
-export const LONGEST_RECONNECT_MS = 30_000;
+export const MAX_RECONNECT_MS = 30_000;

@@ -69,7 +69,7 @@ async function checkFeedback(core: Core, key: RequestKey): Promise<FeedbackAnswe
   return pending;
 }
 
-const LONGEST_WAIT_MS = 30_000;
+const MAX_WAIT_MS = 30_000;
 
 /** Waits for the answer, which is `pending` if it takes over 30 s or `signal` aborts. */
 export async function awaitFeedback(
@@ -80,7 +80,7 @@ export async function awaitFeedback(
   // A reply writes no event, so there is nothing to listen for.
   const patience = {
     clock: core.clock,
-    until: later(core.clock.now(), LONGEST_WAIT_MS),
+    until: later(core.clock.now(), MAX_WAIT_MS),
     signal,
     everyMs: 500,
   };

@@ -3,6 +3,8 @@ import { sql } from "kysely";
 import type { Actor } from "../access/actor.ts";
 import type { Core } from "../db/core.ts";
 import type { Locale } from "../lib/locale.ts";
+import type { ConcernFacts } from "../lib/texts/concerns.ts";
+import { CONCERN_TEXTS } from "../lib/texts/concerns.ts";
 import { robotNameIn } from "../robots/definition/directory.ts";
 import type { Scope, Symptom } from "./check.ts";
 import { deliveryChecks } from "./checks/deliveries.ts";
@@ -11,7 +13,6 @@ import { serverChecks } from "./checks/server.ts";
 import { triggerChecks } from "./checks/triggers.ts";
 import { waitChecks } from "./checks/waits.ts";
 import { type Concern, ConcernKind } from "./schema.ts";
-import { describeSymptom } from "./texts.ts";
 
 const CHECKS = [...waitChecks, ...runChecks, ...triggerChecks, ...deliveryChecks, ...serverChecks];
 
@@ -106,4 +107,10 @@ export async function readConcerns(
       retrying: symptom.retrying ?? false,
     };
   });
+}
+
+/** What is wrong and what to do about it, in words for people. */
+function describeSymptom(facts: Symptom & ConcernFacts, locale: Locale) {
+  const [summary, fix] = CONCERN_TEXTS[locale][facts.kind](facts);
+  return { summary, fix };
 }

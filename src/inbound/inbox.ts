@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Generated } from "kysely";
-import type { ChatEvent, ChatMessage } from "../channels/event.ts";
+import type { ChatEvent, InboundMessage } from "../channels/event.ts";
 import type { InboundRequest } from "../channels/platform.ts";
 import { type App, findApp } from "../channels/store.ts";
 import { type Core, type Tx, transact } from "../db/core.ts";
@@ -34,7 +34,7 @@ type Effect = (tx: Tx) => Promise<void>;
 export type MessageHandler = (
   core: Core,
   app: App,
-  message: ChatMessage,
+  message: InboundMessage,
   signal: AbortSignal,
 ) => Promise<Effect>;
 

@@ -9,7 +9,7 @@ import { backoffMs, later, sleepUntil, systemClock } from "../lib/clock.ts";
 import { describeError } from "../lib/errors.ts";
 import { storeEvents } from "./inbox.ts";
 
-const LONGEST_BACKOFF_MS = 60_000;
+const MAX_BACKOFF_MS = 60_000;
 
 /** Stays connected until the signal aborts, and keeps the latest fault where `doctor` finds it. */
 async function keepPulling(core: Core, name: string, channel: Channel, signal: AbortSignal): Promise<void> {
@@ -41,11 +41,7 @@ async function keepPulling(core: Core, name: string, channel: Channel, signal: A
       if (!signal.aborted) await note(quote(describeError(error)));
     }
     if (failures > 0) await note(noted ?? "The connection could not be opened.");
-    await sleepUntil(
-      systemClock,
-      later(systemClock.now(), backoffMs(++failures, LONGEST_BACKOFF_MS)),
-      signal,
-    );
+    await sleepUntil(systemClock, later(systemClock.now(), backoffMs(++failures, MAX_BACKOFF_MS)), signal);
   }
 }
 

@@ -6,7 +6,7 @@ export interface Clock {
 }
 
 // Node fires a timer at once if its delay overflows 32 bits, so long waits go in stages.
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => new Date(),
@@ -17,7 +17,7 @@ export const systemClock: Clock = {
           if (Date.now() < time) timer = arm();
           else action();
         },
-        Math.min(Math.max(time - Date.now(), 0), LONGEST_TIMER_MS),
+        Math.min(Math.max(time - Date.now(), 0), MAX_TIMER_MS),
       );
     let timer = arm();
     return () => clearTimeout(timer);

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { z } from "zod";
 
 /** What one of `doctor`'s checks found out about one thing. */
@@ -11,15 +12,8 @@ export const Finding = z
   .meta({ id: "Finding" });
 export type Finding = z.infer<typeof Finding>;
 
-const LANES = 8;
-
 /** Checks a few things at a time, so that a slow one holds up little and no service is flooded. */
-export async function mapInLanes<T>(things: T[], check: (thing: T) => Promise<Finding>): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  const waiting = things.entries();
-  const lane = async () => {
-    for (const [at, thing] of waiting) findings[at] = await check(thing);
-  };
-  await Promise.all(Array.from({ length: LANES }, lane));
-  return findings;
-}
+export const checkEach = <T>(things: T[], check: (thing: T) => Promise<Finding>) =>
+  pLimit(8).map(things, (thing) => check(thing));
+
+export type Diagnosis = Omit<Finding, "subject">;

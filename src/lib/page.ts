@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-const LARGEST_PAGE = 100;
+const MAX_PAGE_SIZE = 100;
 
 export const PageQuery = z.object({
   page: z.coerce.number().int().min(1).max(1_000_000).default(1),
@@ -9,7 +9,7 @@ export const PageQuery = z.object({
     .int()
     .min(1)
     .default(20)
-    .overwrite((size) => Math.min(size, LARGEST_PAGE)),
+    .overwrite((size) => Math.min(size, MAX_PAGE_SIZE)),
 });
 export type PageQuery = z.infer<typeof PageQuery>;
 

@@ -59,7 +59,7 @@ export function watchErrors(child: ChildProcessWithoutNullStreams): () => string
   return () => stripVTControlCharacters(tail).trim();
 }
 
-export const LARGEST_OUTPUT = 1_000_000;
+export const MAX_OUTPUT_SIZE = 1_000_000;
 
 /** Runs a program to its end and gives its standard output. Throws unless it exits with 0. */
 export function runProgram(
@@ -74,13 +74,13 @@ export function runProgram(
     const abort = () => void endProgram(child).then(() => reject(signal.reason));
     signal.addEventListener("abort", abort);
     // More than a caller keeps, so that its own cut comes after secrets are masked, and splits none.
-    const printed = collectExcerpt(2 * LARGEST_OUTPUT);
+    const printed = collectExcerpt(2 * MAX_OUTPUT_SIZE);
     child.stdout.setEncoding("utf8").on("data", printed.add);
     child.once("error", (error) => reject(new Error(describeStartFailure(program.command, error))));
     child.once("close", (code, killedBy) => {
       signal.removeEventListener("abort", abort);
       const output = printed.text();
-      if (code === 0) return resolve({ text: output, partial: output.length > 2 * LARGEST_OUTPUT });
+      if (code === 0) return resolve({ text: output, partial: output.length > 2 * MAX_OUTPUT_SIZE });
       const ending = killedBy ? `was killed by ${killedBy}` : `exited with code ${code}`;
       const said = errors() || stripVTControlCharacters(output).trim().slice(-1000);
       reject(new Error(`"${program.command}" ${ending}${said ? `: ${said}` : "."}`));

@@ -7,22 +7,22 @@ import type { ToolArguments } from "../tools/tool.ts";
 import type { Entry } from "./entries.ts";
 import { cutMaterial } from "./material.ts";
 
-const DEEPEST_ARGUMENTS = 64;
+const MAX_ARGUMENTS_DEPTH = 64;
 /** Mail and arguments say what is to be done, so they are never cut as hard as results. */
-const SHORTEST_INSTRUCTION = 2000;
+const MIN_INSTRUCTION_LENGTH = 2000;
 
 /** A tool call's arguments, or nothing if the model did not write a JSON object. */
 export function parseArguments(text: string): ToolArguments | undefined {
   try {
     const value: unknown = parseJson(text.trim() || "{}");
-    return isRecord(value) && !nestsDeeperThan(value, DEEPEST_ARGUMENTS) ? value : undefined;
+    return isRecord(value) && !nestsDeeperThan(value, MAX_ARGUMENTS_DEPTH) ? value : undefined;
   } catch {
     return undefined;
   }
 }
 
 const cutInstruction = (text: string, longest: number) =>
-  excerpt(text, Math.max(longest, SHORTEST_INSTRUCTION));
+  excerpt(text, Math.max(longest, MIN_INSTRUCTION_LENGTH));
 
 function toContent(part: ReplyPart, longest: number) {
   const providerOptions = part.metadata as SharedV4ProviderOptions | undefined;
@@ -67,7 +67,7 @@ export function toMessages(entries: readonly Entry[], longest = Infinity): Langu
   for (const entry of entries) {
     if (entry.kind === "prompt") {
       if (entry.system) messages.push({ role: "system", content: entry.system });
-      messages.push(fromUser(cutMaterial(entry.user, Math.max(longest, SHORTEST_INSTRUCTION))));
+      messages.push(fromUser(cutMaterial(entry.user, Math.max(longest, MIN_INSTRUCTION_LENGTH))));
     } else if (entry.kind === "message") {
       messages.push(fromUser(cutInstruction(entry.text, longest)));
     } else if (entry.kind === "reply") {

@@ -5,9 +5,9 @@ import { AttemptFailure } from "./interruptions.ts";
 type Result = EntryOf<"tool_result">;
 
 /** Rounds in a row that only repeat calls which have failed, and fail again. */
-const MOST_FAILING_REPEATS = 2;
+const MAX_FAILING_REPEATS = 2;
 /** Rounds in a row that only repeat calls and get the results that they had. Polling does so for a while. */
-const MOST_IDLE_REPEATS = 20;
+const MAX_IDLE_REPEATS = 20;
 
 const isSameCall = (a: Result, b: Result) => a.tool === b.tool && a.arguments === b.arguments;
 const failsAgain = (before: Result, now: Result) =>
@@ -44,8 +44,8 @@ export function guardAgainstLoop(entries: readonly Entry[], waits: (tool: string
   const loop = (what: string) => new AttemptFailure("loop", `The agent is in a loop: ${what}`, false);
   // Mending something between two failures is progress, so only what follows the last success counts.
   const failing = rounds.slice(rounds.findLastIndex((round) => round.some(({ is_error }) => !is_error)) + 1);
-  if (onlyRepeats(failing, MOST_FAILING_REPEATS, failsAgain))
+  if (onlyRepeats(failing, MAX_FAILING_REPEATS, failsAgain))
     throw loop(`it keeps making the same failing call (${call}): ${shorten(last.output, 300)}`);
-  if (onlyRepeats(rounds, MOST_IDLE_REPEATS, (before, now) => !waits(now.tool) && saysTheSame(before, now)))
-    throw loop(`${MOST_IDLE_REPEATS} times in a row it repeated a call and learnt nothing new (${call}).`);
+  if (onlyRepeats(rounds, MAX_IDLE_REPEATS, (before, now) => !waits(now.tool) && saysTheSame(before, now)))
+    throw loop(`${MAX_IDLE_REPEATS} times in a row it repeated a call and learnt nothing new (${call}).`);
 }

@@ -6,12 +6,12 @@ import type { ModelFault } from "../models/faults.ts";
 import { toMessages } from "./conversation.ts";
 import { type Adjustments, type Entry, ofKind, sinceLastReply } from "./entries.ts";
 
-const LONGEST_BACKOFF_MS = 60_000;
-const LONGEST_RETRY_AFTER_MS = 3_600_000;
+const MAX_BACKOFF_MS = 60_000;
+const MAX_RETRY_AFTER_MS = 3_600_000;
 const EMPTY_RETRIES = 2;
 /** After a context overflow, the next request aims at this share of the last one's size. */
 const SHRINK_TO = 0.6;
-const SHORTEST_CUT = 200;
+const MIN_CUT_LENGTH = 200;
 
 /** How to ask a model again after a fault. */
 export interface Retry {
@@ -40,8 +40,8 @@ function shrink({ request, conversation }: FailedCall): Retry | undefined {
   const failed = stringifyJson(request.prompt).length;
   const sizeAt = (cut: number) => stringifyJson(toMessages(conversation, cut)).length;
   let cut = failed;
-  while (cut > SHORTEST_CUT && sizeAt(cut) > failed * SHRINK_TO)
-    cut = Math.max(Math.floor(cut * 0.75), SHORTEST_CUT);
+  while (cut > MIN_CUT_LENGTH && sizeAt(cut) > failed * SHRINK_TO)
+    cut = Math.max(Math.floor(cut * 0.75), MIN_CUT_LENGTH);
   return sizeAt(cut) < failed ? { afterMs: 0, adjustments: { longest_text: cut } } : undefined;
 }
 
@@ -60,8 +60,8 @@ export function retryFor(call: FailedCall): Retry | undefined {
     case "rate_limit":
     case "unavailable":
     case "stalled": {
-      const afterMs = Math.max(fault.retryAfterMs ?? 0, backoffMs(earlier.length + 1, LONGEST_BACKOFF_MS));
-      return earlier.length < model.retries && afterMs <= LONGEST_RETRY_AFTER_MS ? { afterMs } : undefined;
+      const afterMs = Math.max(fault.retryAfterMs ?? 0, backoffMs(earlier.length + 1, MAX_BACKOFF_MS));
+      return earlier.length < model.retries && afterMs <= MAX_RETRY_AFTER_MS ? { afterMs } : undefined;
     }
     case "empty":
       return earlier.filter((each) => each.fault === "empty").length < EMPTY_RETRIES

@@ -29,7 +29,7 @@ interface Progress {
 
 type Finish = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
 
-const LONGEST_REPLY = 2_000_000;
+const MAX_REPLY_LENGTH = 2_000_000;
 
 /** Marks where a provider may cache: after the system prompt, and after a conversation that is under way. */
 function markForCaching(model: NamedModel, prompt: ModelRequest["prompt"]): ModelRequest["prompt"] {
@@ -71,7 +71,7 @@ async function readReply(
     }
     if (piece.type === "finish") finish = piece;
     if ("delta" in piece) progress.received += piece.delta;
-    if (progress.received.length > LONGEST_REPLY)
+    if (progress.received.length > MAX_REPLY_LENGTH)
       throw new ModelFault(model, "rejected", "its reply ran past 2,000,000 characters");
     add(piece);
     if (piece.type === "text-delta") onDelta?.("text", piece.delta);

@@ -17,8 +17,8 @@ export interface ChatServer {
   headers: Record<string, string> | undefined;
 }
 
-const LARGEST_FRAME = 8_000_000;
-const LARGEST_ERROR = 20_000;
+const MAX_FRAME_SIZE = 8_000_000;
+const MAX_ERROR_SIZE = 20_000;
 
 function parseFrame(data: string): unknown {
   try {
@@ -55,7 +55,7 @@ async function* readStream({ body }: PlainResponse): AsyncGenerator<LanguageMode
       const piece = decoder.decode(chunk, { stream: true });
       if (unframed !== undefined) unframed += piece;
       sinceFrame += piece.length;
-      if (sinceFrame > LARGEST_FRAME) throw new Error("it sent a frame of more than 8 MB");
+      if (sinceFrame > MAX_FRAME_SIZE) throw new Error("it sent a frame of more than 8 MB");
       // llama.cpp has sent errors under a field of their own, which a parser would skip.
       parser.feed(piece.replace(/^error: /gm, "event: error\ndata: "));
       yield* drain();
@@ -111,7 +111,7 @@ export function chatCompletions({ baseURL, apiKey, headers }: ChatServer, model:
     const responseBody =
       status < 400
         ? `it redirects to ${header("location")}; use that in base_url`
-        : await readText(response.body, header("content-type"), LARGEST_ERROR);
+        : await readText(response.body, header("content-type"), MAX_ERROR_SIZE);
     response.body.destroy();
     const refused = (Object.keys(REFUSALS) as (keyof Refusals)[]).find(
       (what) => !tried[what] && REFUSALS[what].test(responseBody),

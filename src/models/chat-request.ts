@@ -29,9 +29,9 @@ function toAssistantMessage(parts: AssistantParts, refuses: Refusals) {
   };
 }
 
-type ChatMessage = { role: string; content: string | null };
+type WireMessage = { role: string; content: string | null };
 
-function toMessages(message: LanguageModelV4Message, refuses: Refusals): ChatMessage[] {
+function toMessages(message: LanguageModelV4Message, refuses: Refusals): WireMessage[] {
   switch (message.role) {
     case "system":
       return [{ role: "system", content: message.content }];
@@ -56,7 +56,7 @@ function toMessages(message: LanguageModelV4Message, refuses: Refusals): ChatMes
 }
 
 /** Several chat templates refuse two user turns in a row, which mail would otherwise make. */
-function joinUserTurns(messages: ChatMessage[]) {
+function joinUserTurns(messages: WireMessage[]) {
   const joined: typeof messages = [];
   for (const message of messages) {
     const last = joined.at(-1);

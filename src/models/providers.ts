@@ -3,6 +3,7 @@ import type {
   LanguageModelV4StreamPart,
   SharedV4ProviderOptions,
 } from "@ai-sdk/provider";
+import { LRUCache } from "lru-cache";
 import { httpFetch } from "../lib/http/fetch.ts";
 import { type ChatServer, chatCompletions } from "./chat-completions.ts";
 import type { Model, Provider } from "./schema.ts";
@@ -59,8 +60,7 @@ export const DRIVERS: Record<Provider, Driver> = {
   "openai-compatible": { baseUrl: "", open: async (connection, model) => chatCompletions(connection, model) },
 };
 
-const opened = new Map<string, Promise<StreamingModel>>();
-const MOST_KEPT_OPEN = 200;
+const opened = new LRUCache<string, Promise<StreamingModel>>({ max: 200 });
 
 /** Kept between calls, because opening one builds the provider's schemas anew. */
 export function openModel(model: Model): Promise<StreamingModel> {
@@ -72,7 +72,6 @@ export function openModel(model: Model): Promise<StreamingModel> {
     fetch: httpFetch as typeof fetch,
   };
   const key = JSON.stringify([model.provider, model.model, connection]);
-  if (opened.size > MOST_KEPT_OPEN) opened.clear();
   const open = opened.get(key) ?? driver.open(connection, model.model);
   opened.set(key, open);
   return open;

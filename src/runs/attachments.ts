@@ -1,10 +1,10 @@
 import { sql } from "kysely";
+import mime from "mime/lite";
 import { v7 as uuidv7 } from "uuid";
 import { z } from "zod";
 import type { Core, Tx } from "../db/core.ts";
 import { invalid, notFound } from "../lib/errors.ts";
 import { redact } from "../lib/redaction.ts";
-import { own } from "../lib/tree.ts";
 import { parseInput } from "../lib/validation.ts";
 import type { Tool, ToolArguments } from "../tools/tool.ts";
 import { textResult, toModelSchema } from "../tools/tool.ts";
@@ -25,17 +25,7 @@ declare module "../db/database.ts" {
   }
 }
 
-const MOST_ATTACHMENTS = 20;
-
-const TYPES: Record<string, string> = {
-  csv: "text/csv",
-  html: "text/html",
-  json: "application/json",
-  md: "text/markdown",
-  pdf: "application/pdf",
-  png: "image/png",
-  svg: "image/svg+xml",
-};
+const MAX_ATTACHMENTS = 20;
 
 const Attaching = z.object({
   title: z
@@ -63,14 +53,17 @@ async function attach(
 ): Promise<string> {
   const { title, content, encoding, content_type, description } = parseInput(Attaching, args);
   const others = (await listAttachments(tx, execution_id)).filter((each) => each.title !== title);
-  if (others.length >= MOST_ATTACHMENTS)
+  if (others.length >= MAX_ATTACHMENTS)
     throw invalid({
       code: "too_many_files",
-      message: `A run may attach ${MOST_ATTACHMENTS} files at most.`,
+      message: `A run may attach ${MAX_ATTACHMENTS} files at most.`,
     });
   const file = {
     description: description ?? null,
-    content_type: content_type ?? own(TYPES, title.split(".").at(-1)?.toLowerCase() ?? "") ?? "text/plain",
+    content_type:
+      content_type ??
+      mime.getType(title) ??
+      (encoding === "utf8" ? "text/plain" : "application/octet-stream"),
     content: Buffer.from(encoding === "utf8" ? redact(content) : content, encoding),
   };
   await tx.db

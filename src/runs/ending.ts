@@ -5,7 +5,7 @@ import { closeOpenTasks } from "../tasks/transitions.ts";
 import { closeOpenCalls } from "./journal/open-calls.ts";
 import { type Execution, provenanceOf, reportExecution } from "./store.ts";
 import { openWaits, settleWaits } from "./waits/store.ts";
-import { alertWorkers } from "./worker/oversight.ts";
+import { alertWorkers } from "./worker/status-watch.ts";
 
 export type Ending =
   { status: "completed" } | { status: "cancelled" } | { status: "failed"; cause: string; error: string };

@@ -9,7 +9,7 @@ import { countMail } from "./transitions.ts";
 import type { Run } from "./worker/run.ts";
 import { save } from "./worker/saving.ts";
 
-const MOST_AT_ONCE = 50;
+const MAX_AT_ONCE = 50;
 
 export const asEntry = ({ id, sender, type, body }: Message): Entry => ({
   kind: "message",
@@ -38,7 +38,7 @@ function mailFor(core: Core, { execution }: Run, agent: string, seen: number[]) 
     .where((eb) => eb.or([eb("agent_id", "is", null), eb("agent_id", "in", self).and("read_at", "is", null)]))
     .$if(seen.length > 0, (query) => query.where("id", "not in", seen))
     .orderBy("id")
-    .limit(MOST_AT_ONCE);
+    .limit(MAX_AT_ONCE);
 }
 
 /**
@@ -58,6 +58,6 @@ export function openMailbox(run: Run, transcript: Transcript, agent: string): ()
       await transcript.record(messages.map(asEntry), tx);
       return messages.length;
     });
-    if (taken < MOST_AT_ONCE) counted = mail;
+    if (taken < MAX_AT_ONCE) counted = mail;
   };
 }

@@ -30,11 +30,11 @@ export const Budget = z.object({
 });
 export type Budget = z.infer<typeof Budget>;
 
-export const MOST_MESSAGES = 200;
+export const MAX_MESSAGES = 200;
 
 /** What started an execution. */
 export const ExecutionInput = z.object({
-  messages: z.array(ChatMessage).max(MOST_MESSAGES).optional(),
+  messages: z.array(ChatMessage).max(MAX_MESSAGES).optional(),
   action: z.string().max(100).optional(),
   source: z.string().max(255).optional(),
   event_type: z.string().max(255).optional(),

@@ -7,7 +7,7 @@ import type { Phase } from "./schema.ts";
 import type { ExecutionOutputs, Progress } from "./store.ts";
 import { type Execution, reportExecution } from "./store.ts";
 import { Waiting } from "./worker/interruptions.ts";
-import { alertWorkers } from "./worker/oversight.ts";
+import { alertWorkers } from "./worker/status-watch.ts";
 
 /** The types of the events with which an execution ends. */
 export const ENDINGS = ["execution.completed", "execution.failed", "execution.cancelled"];
@@ -29,12 +29,12 @@ export const readExecution = (core: Core, id: string): Promise<Execution> =>
 export const lockExecution = (tx: Tx, id: string): Promise<Execution> =>
   executionNamed(tx, id).forNoKeyUpdate().executeTakeFirstOrThrow();
 
-const setStanding = (tx: Tx, id: string, standing: Pick<Execution, "status" | "queued" | "paused_at">) =>
-  tx.db.updateTable("executions").set(standing).where("id", "=", id).returningAll().executeTakeFirstOrThrow();
+const setStatus = (tx: Tx, id: string, state: Pick<Execution, "status" | "queued" | "paused_at">) =>
+  tx.db.updateTable("executions").set(state).where("id", "=", id).returningAll().executeTakeFirstOrThrow();
 
 /** Stops a locked execution before its next step. Calls in flight finish and are recorded. */
 export async function suspendExecution(tx: Tx, id: string, status: "paused" | "waiting", more?: object) {
-  const execution = await setStanding(tx, id, {
+  const execution = await setStatus(tx, id, {
     status,
     queued: false,
     paused_at: status === "paused" ? tx.now : null,
@@ -50,7 +50,7 @@ export async function suspendExecution(tx: Tx, id: string, status: "paused" | "w
  */
 export async function continueExecution(tx: Tx, before: Execution, { queued }: { queued: boolean }) {
   const status = before.started_at && !queued ? "running" : "pending";
-  const execution = await setStanding(tx, before.id, { status, queued, paused_at: null });
+  const execution = await setStatus(tx, before.id, { status, queued, paused_at: null });
   // One that has begun and must queue says so when it gets its slot.
   const change = before.status === "confirming" ? "confirmed" : "resumed";
   if (!(queued && before.started_at)) reportExecution(tx, execution, change);

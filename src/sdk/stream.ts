@@ -6,9 +6,9 @@ import type { AnyEvent, ClientOptions, Stream } from "./types.ts";
 /** The events after which the server has no more to say. */
 const LAST_EVENTS = ["complete", "error", "state"];
 const FIRST_PAUSE_MS = 100;
-const LONGEST_PAUSE_MS = 5000;
+const MAX_PAUSE_MS = 5000;
 /** The server sends a comment every 15 s, so a longer silence is a dead connection. */
-const LONGEST_SILENCE_MS = 45_000;
+const MAX_SILENCE_MS = 45_000;
 
 async function* messagesOf(
   { body }: Response,
@@ -51,7 +51,7 @@ const mayPass = (error: unknown) =>
 
 async function reconnect(client: ClientOptions, call: Call & { signal: AbortSignal }): Promise<Response> {
   const giveUpAt = Date.now() + (client.patienceMs ?? Infinity);
-  for (let ms = FIRST_PAUSE_MS; ; ms = Math.min(ms * 2, LONGEST_PAUSE_MS)) {
+  for (let ms = FIRST_PAUSE_MS; ; ms = Math.min(ms * 2, MAX_PAUSE_MS)) {
     await pause(ms, call.signal);
     try {
       return await send(client, call);
@@ -84,7 +84,7 @@ export function openStream(
         call.lastEventId = response.headers.get("last-event-id") ?? call.lastEventId;
         for await (const { id, event = "message", data } of messagesOf(
           response,
-          resumable ? LONGEST_SILENCE_MS : undefined,
+          resumable ? MAX_SILENCE_MS : undefined,
         )) {
           call.lastEventId = id ?? call.lastEventId;
           const next = { id, event, data: parseJson(data) };

@@ -6,11 +6,12 @@ import { openVault } from "../db/vault.ts";
 import { startSequencer } from "../events/sequencer.ts";
 import type { Clock } from "../lib/clock.ts";
 import type { Log } from "../lib/log.ts";
+import { createState } from "../lib/state.ts";
 import { readVariables } from "../lib/variables.ts";
 import { sealClearSecrets } from "../robots/definition/secrets.ts";
 import { openLiveText } from "../runs/journal/live-text.ts";
-import { startOversight } from "../runs/worker/oversight.ts";
 import type { Engine } from "../runs/worker/run.ts";
+import { startStatusWatch } from "../runs/worker/status-watch.ts";
 import { createToolbox } from "../tools/toolbox.ts";
 import { LEASED_TABLES } from "./background.ts";
 import { cannotUse, locateDatabase } from "./locate-database.ts";
@@ -42,16 +43,16 @@ export async function openEngine(
   const vault = await openVault(db, secretKeyOf(settings), () =>
     readVariables(settings.configPath, settings.env),
   );
-  const core = { db, clock, log, jobs, signals, vault };
+  const core = { db, clock, log, jobs, signals, vault, state: createState() };
   rememberOwnSecrets(settings);
   await sealClearSecrets(core);
   const engine = {
     ...core,
     toolbox: createToolbox(),
-    oversight: startOversight(core),
+    statusWatch: startStatusWatch(core),
     live: openLiveText(signals),
   };
-  teardown.add(engine.oversight.stop);
+  teardown.add(engine.statusWatch.stop);
   teardown.add(engine.toolbox.close);
   teardown.add(startSequencer(engine).stop);
   return engine;

@@ -28,7 +28,7 @@ interface RouterOptions {
 
 type Outcome = Partial<FeedbackAnswer>;
 
-const MOST_TRIES = 5;
+const MAX_TRIES = 5;
 const PATIENCE_MS = 10 * 60_000;
 
 const failed = (error_message: string, known: Outcome): Outcome => ({
@@ -76,7 +76,7 @@ async function ask(
     }
     // A router that is stopping leaves the request on the queue for the next.
     context.signal.throwIfAborted();
-    if (++failures === MOST_TRIES) return failed(trouble, known);
+    if (++failures === MAX_TRIES) return failed(trouble, known);
     await sleepUntil(clock, later(clock.now(), backoffMs(failures, 30_000)), context.signal);
   }
   return failed("The agent gave no answer within 10 minutes.", known);

@@ -10,7 +10,7 @@ import { nudge } from "./transitions.ts";
 /** There is new mail in a team. The detail is the team's id. */
 export const MAIL_POSTED = "mail.posted";
 
-const MOST_LISTED = 1000;
+const MAX_LISTED = 1000;
 
 export const MessageType = z.enum([
   "plain",
@@ -130,7 +130,7 @@ export async function peekInbox(
 ) {
   const messages = await inboxOf(core, caller, reader, filter)
     .orderBy("id", filter.unread ? "asc" : "desc")
-    .limit(MOST_LISTED)
+    .limit(MAX_LISTED)
     .execute();
   return messages.sort((a, b) => a.id - b.id);
 }

@@ -3,15 +3,15 @@ import { type Guarded, permits } from "./roles.ts";
 import type { Role } from "./schema.ts";
 
 /** A role that a caller holds, with the definitions of the team in which it holds it. */
-export interface Standing {
+export interface Membership {
   role: string;
   roles: readonly Role[];
 }
 
-export const mayUse = (standings: readonly Standing[], tool: Guarded) =>
-  standings.some(({ roles, role }) => permits(roles, role, tool));
+export const mayUse = (memberships: readonly Membership[], tool: Guarded) =>
+  memberships.some(({ roles, role }) => permits(roles, role, tool));
 
-export function roleForbids(agent: string, memberships: readonly Standing[], tool: Guarded) {
+export function roleForbids(agent: string, memberships: readonly Membership[], tool: Guarded) {
   const held = [...new Set(memberships.map(({ role }) => `"${role}"`))].join(" or ");
   return forbidden({
     code: "role_forbids",
@@ -22,6 +22,6 @@ export function roleForbids(agent: string, memberships: readonly Standing[], too
 }
 
 /** Runs first in every tool that an agent calls, however it is reached. One of its roles must permit it. */
-export function guard(agent: string, memberships: readonly Standing[], tool: Guarded): void {
+export function guard(agent: string, memberships: readonly Membership[], tool: Guarded): void {
   if (!mayUse(memberships, tool)) throw roleForbids(agent, memberships, tool);
 }

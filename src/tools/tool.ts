@@ -80,7 +80,7 @@ export function toModelSchema(schema: z.ZodType, io: "input" | "output" = "input
   return rest as JSONSchema7;
 }
 
-const LONGEST_NAME = 64;
+const MAX_NAME_LENGTH = 64;
 
 /**
  * The name that a model sees. Providers take only 64 letters, digits, - and _; where fitting that
@@ -89,8 +89,8 @@ const LONGEST_NAME = 64;
 export function wireName(name: string): string {
   const plain = name.replace(".", "__");
   const unambiguous = /^[A-Za-z][\w-]*$/.test(plain) && !/__|_\.|\._/.test(name);
-  if (unambiguous && plain.length <= LONGEST_NAME) return plain;
+  if (unambiguous && plain.length <= MAX_NAME_LENGTH) return plain;
   const digest = createHash("sha256").update(name).digest("hex").slice(0, 8);
   const stem = plain.replace(/[^\w-]/g, "_").replace(/^(?=[\d-])/, "_");
-  return `${stem.slice(0, LONGEST_NAME - digest.length - 1)}_${digest}`;
+  return `${stem.slice(0, MAX_NAME_LENGTH - digest.length - 1)}_${digest}`;
 }

@@ -5,7 +5,7 @@ import { Problem } from "../../lib/errors.ts";
 import type { Locale } from "../../lib/locale.ts";
 import { redact } from "../../lib/redaction.ts";
 import { finishInteraction, type Interaction } from "../../robots/control/interact.ts";
-import { awaitTurn, type Turn } from "../../robots/host/turn.ts";
+import { awaitTurn, type HostTurn } from "../../robots/host/turn.ts";
 import type { Engine } from "../../runs/worker/run.ts";
 import { named } from "../http/resumable.ts";
 import { streamResponse } from "../http/sse.ts";
@@ -25,7 +25,7 @@ function refusalIn(error: unknown): string {
   throw error;
 }
 
-export const streamChat = (engine: Engine, { userId }: Actor, turn: Turn) =>
+export const streamChat = (engine: Engine, { userId }: Actor, turn: HostTurn) =>
   streamResponse(engine, { userId }, async (sendFrame, signal) => {
     const send = (event: z.infer<typeof ChatEvent>) => sendFrame(event);
     const hear = (content: string) => void send({ event: "message", data: { role: "assistant", content } });

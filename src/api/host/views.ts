@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { INTERACTION_TEXTS } from "../../lib/texts/host.ts";
 import { type Interaction, InteractionStatus } from "../../robots/control/interact.ts";
 
 export const InteractReply = z
@@ -12,28 +13,11 @@ export const InteractReply = z
   })
   .meta({ id: "InteractReply" });
 
-const MESSAGES = {
-  en: {
-    waiting_for_more: "The host needs to know more.",
-    confirmed: "The run is starting.",
-    cancelled: "The request is dropped.",
-    resumed: "The run goes on with your answer.",
-    adjusted: "The run will see this before its next step.",
-  },
-  zh: {
-    waiting_for_more: "需要更多信息。",
-    confirmed: "即将开始执行。",
-    cancelled: "请求已取消。",
-    resumed: "已收到回复，继续执行。",
-    adjusted: "将在下一步之前生效。",
-  },
-};
-
 export function interactReply(
   { execution, status, reply }: Interaction,
   locale = execution.locale,
 ): z.infer<typeof InteractReply> {
-  const message = MESSAGES[locale][status];
+  const message = INTERACTION_TEXTS[locale][status];
   return {
     execution_id: execution.id,
     status,

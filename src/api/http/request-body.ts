@@ -9,7 +9,7 @@ const MIB = 1024 * 1024;
 /** An import carries a whole database. */
 const largestBodyFor = ({ url }: Request) =>
   new URL(url).pathname.startsWith("/v1/imports/") ? 64 * MIB : MIB;
-const DEEPEST_BODY = 32;
+const MAX_BODY_DEPTH = 32;
 
 const bodyTooLarge = (limit: number) =>
   tooLarge({ code: "body_too_large", message: `The body is larger than ${limit / MIB} MiB.` });
@@ -50,8 +50,8 @@ export const jsonBodies: MiddlewareHandler<Env> = async (c, next) => {
   if (["GET", "HEAD", "DELETE"].includes(c.req.method)) return next();
   c.set("rawBody", await readBytes(c.req.raw));
   const value = parseBody(new TextDecoder().decode(c.var.rawBody).trim() || "{}");
-  if (nestsDeeperThan(value, DEEPEST_BODY))
-    throw invalid({ code: "body_too_deep", message: `The body nests more than ${DEEPEST_BODY} deep.` });
+  if (nestsDeeperThan(value, MAX_BODY_DEPTH))
+    throw invalid({ code: "body_too_deep", message: `The body nests more than ${MAX_BODY_DEPTH} deep.` });
   c.req.raw.headers.set("content-type", "application/json");
   c.req.json = async <T>() => value as T;
   return next();

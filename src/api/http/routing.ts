@@ -67,3 +67,5 @@ export function askedLocale(c: Context, inBody?: string): Locale | undefined {
   const tag = inBody || c.req.query("locale") || c.req.header("accept-language")?.replace(/^\*$/, "");
   return tag ? toLocale(tag) : undefined;
 }
+
+export const listOf = <S extends z.ZodType>(item: S) => z.object({ data: z.array(item) });

@@ -17,14 +17,14 @@ export type Send = (frame: Frame) => Promise<void>;
 /** This process is stopping: streams end, and their readers reconnect elsewhere or later. */
 export const STOPPING = "server.stopping";
 
-const MOST_STREAMS = 2000;
-const MOST_STREAMS_A_USER = 500;
+const MAX_STREAMS = 2000;
+const MAX_STREAMS_A_USER = 500;
 const WAIT_ABOVE_BYTES = 64 * 1024;
 const DROP_ABOVE_BYTES = 4 * 1024 * 1024;
 const STALL_LIMIT_MS = 30_000;
 const KEEP_ALIVE_MS = 15_000;
 
-const open = new WeakMap<Core["signals"], string[]>();
+const streamingUsers = (): string[] => [];
 const encoder = new TextEncoder();
 
 const encode = ({ id, event, data }: Frame) =>
@@ -46,10 +46,9 @@ export function lastEventId(c: Context): number | undefined {
 }
 
 function takePlace(core: Core, userId: string): () => void {
-  const users = open.get(core.signals) ?? [];
-  open.set(core.signals, users);
-  if (users.length >= MOST_STREAMS || users.filter((each) => each === userId).length >= MOST_STREAMS_A_USER) {
-    const message = `Too many open streams: the limits are ${MOST_STREAMS_A_USER} a user and ${MOST_STREAMS} a server.`;
+  const users = core.state(streamingUsers);
+  if (users.length >= MAX_STREAMS || users.filter((each) => each === userId).length >= MAX_STREAMS_A_USER) {
+    const message = `Too many open streams: the limits are ${MAX_STREAMS_A_USER} a user and ${MAX_STREAMS} a server.`;
     throw new Problem(429, { code: "too_many_streams", message, fix: "Close some and try again." });
   }
   users.push(userId);

@@ -1,6 +1,6 @@
 import { createMcpHandler, Server, type Tool } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { standingsOf } from "../../delegation/team-tools/definition.ts";
+import { membershipsOf } from "../../delegation/team-tools/definition.ts";
 import { TEAM_TOOLS } from "../../delegation/team-tools/index.ts";
 import { DatabaseUnavailable, notFound, Problem } from "../../lib/errors.ts";
 import { stringifyJson } from "../../lib/json.ts";
@@ -48,7 +48,7 @@ async function callTool(client: McpClient, name: string, args: Record<string, un
     });
   if ("output" in tool)
     return callTeamTool(core, actor, tool, { teamName: team, ...args, ...(as && { as }) }, signal);
-  if (as) guard(as, await standingsOf(core, actor.workspaceId, as), tool);
+  if (as) guard(as, await membershipsOf(core, actor.workspaceId, as), tool);
   return tool.call(client, args);
 }
 
@@ -62,9 +62,9 @@ function serverFor(client: McpClient): Server {
     { capabilities: { tools: {} }, instructions },
   );
   server.setRequestHandler("tools/list", async () => {
-    const standings = as ? await standingsOf(core, actor.workspaceId, as) : undefined;
+    const memberships = as ? await membershipsOf(core, actor.workspaceId, as) : undefined;
     return {
-      tools: ALL_TOOLS.filter((tool) => !standings || mayUse(standings, tool)).map((tool) =>
+      tools: ALL_TOOLS.filter((tool) => !memberships || mayUse(memberships, tool)).map((tool) =>
         describe(tool, client),
       ),
     };
@@ -92,7 +92,7 @@ function serverFor(client: McpClient): Server {
 /** Answers one request of Streamable HTTP. There are no sessions, so any server can answer any. */
 export async function answerMcp(client: McpClient, request: Request, parsedBody: unknown): Promise<Response> {
   const { core, actor, as } = client;
-  if (as && (await standingsOf(core, actor.workspaceId, as)).length === 0) {
+  if (as && (await membershipsOf(core, actor.workspaceId, as)).length === 0) {
     throw notFound({
       code: "not_a_member",
       message: `"${as}" is a member of no team.`,

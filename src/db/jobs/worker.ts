@@ -26,7 +26,7 @@ const POLL_MS = 1000;
 const HEARTBEAT_MS = 3000;
 const HANDBACK_MS = 3000;
 /** The size is part of the statement's text, so it is prepared only if it is mostly the same. */
-const LARGEST_FETCH = 100;
+const MAX_FETCH_SIZE = 100;
 
 /** Works a table's jobs, up to `slots` at once. One fetch fills many slots. */
 export function startWorker<Table extends LeasedTable>(
@@ -63,7 +63,7 @@ export function startWorker<Table extends LeasedTable>(
 
   const fetcher = loop(`${table} worker`, POLL_MS, async () => {
     if (held.size >= slots) return;
-    const batchSize = Math.min(slots - held.size, LARGEST_FETCH);
+    const batchSize = Math.min(slots - held.size, MAX_FETCH_SIZE);
     const jobs = await boss.fetch<JobData>(table, { batchSize });
     for (const job of jobs) held.set(job, work(job));
     if (jobs.length === batchSize) void fetcher.nudge();

@@ -6,7 +6,7 @@ import { parseInput } from "../../lib/validation.ts";
 import type { Caller } from "../../tasks/caller.ts";
 import type { Provenance, Task } from "../../tasks/store.ts";
 import { liveMembers, type Member } from "../../teams/bindings.ts";
-import { guard, type Standing } from "../../teams/guard.ts";
+import { guard, type Membership } from "../../teams/guard.ts";
 import { liveNodes, nodeNamed } from "../../teams/nodes.ts";
 import type { Guarded } from "../../teams/roles.ts";
 import { type AgentRef, findMember, withMembers } from "../../teams/team.ts";
@@ -84,7 +84,7 @@ export function teamTool<Shape extends z.ZodRawShape, Output extends z.ZodType>(
 }
 
 /** An agent's bindings, each with the roles that its team defines. */
-export async function standingsOf(core: Core, workspaceId: string, ref: AgentRef) {
+export async function membershipsOf(core: Core, workspaceId: string, ref: AgentRef) {
   const named = await liveAgents(core, workspaceId)
     .select("id")
     .where("name", "=", String(ref))
@@ -96,7 +96,7 @@ export async function standingsOf(core: Core, workspaceId: string, ref: AgentRef
     .select(["id", "roles"])
     .where("id", "in", [0, ...teamIds])
     .execute();
-  return members.map((member): Member & Standing => {
+  return members.map((member): Member & Membership => {
     const team = teams.find(({ id }) => member.entity_type === "NODE" && id === member.entity_id);
     return { ...member, roles: team?.roles ?? [] };
   });
@@ -118,9 +118,9 @@ export function workspaceTool<Shape extends z.ZodRawShape, Output extends z.ZodT
     input,
     async call(tx, visitor, args) {
       const { workspaceId, as } = visitor;
-      const standings = as === undefined ? [] : await standingsOf(tx, workspaceId, as);
-      if (as !== undefined) guard(standings[0]?.name ?? String(as), standings, tool);
-      return run(tx, { ...visitor, agentId: standings[0]?.agent_id }, parseInput(input, args));
+      const memberships = as === undefined ? [] : await membershipsOf(tx, workspaceId, as);
+      if (as !== undefined) guard(memberships[0]?.name ?? String(as), memberships, tool);
+      return run(tx, { ...visitor, agentId: memberships[0]?.agent_id }, parseInput(input, args));
     },
   };
 }

@@ -19,7 +19,7 @@ import { LEADER } from "../../teams/roles.ts";
 import { AgentRef, findMember, requireMember } from "../../teams/team.ts";
 import { actingMember, Count, Flag, listOf, teamTool, type Visitor } from "./definition.ts";
 
-const LONGEST_POLL_MS = 300_000;
+const MAX_POLL_MS = 300_000;
 /** A signal can be lost, so a poll also looks this often. */
 const LOOK_EVERY_MS = 5000;
 
@@ -29,9 +29,7 @@ const since = z.iso.datetime({ offset: true }).optional().describe("Only mail se
 const Inbox = listOf(MessageView);
 
 export const Poll = z.object({
-  timeoutMs: Count.refine((ms) => ms <= LONGEST_POLL_MS, `The longest wait is ${LONGEST_POLL_MS}.`).default(
-    30_000,
-  ),
+  timeoutMs: Count.refine((ms) => ms <= MAX_POLL_MS, `The longest wait is ${MAX_POLL_MS}.`).default(30_000),
   since,
 });
 

@@ -18,7 +18,7 @@ import { RoleName } from "../../teams/schema.ts";
 import { isListed } from "../../tools/web/hosts.ts";
 
 /** How many agents one run may bring into teams. */
-const MOST_SPAWNED = 20;
+const MAX_SPAWNED = 20;
 
 export const Recruit = z.object({
   name: AgentName.trim().min(1),
@@ -60,8 +60,8 @@ async function requireKnownModel(tx: Tx, workspaceId: string, model: string | un
 }
 
 async function countSpawn(tx: Tx, executionId: string | null): Promise<void> {
-  if (await countSpawned(tx, executionId ?? "", MOST_SPAWNED)) return;
-  const message = `This run has spawned ${MOST_SPAWNED} agents, which is the limit.`;
+  if (await countSpawned(tx, executionId ?? "", MAX_SPAWNED)) return;
+  const message = `This run has spawned ${MAX_SPAWNED} agents, which is the limit.`;
   throw conflict({ code: "too_many_spawned", message, fix: "Work with the members that there are." });
 }
 

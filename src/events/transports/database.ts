@@ -2,6 +2,7 @@ import { openDatabase } from "../../db/database.ts";
 import { openSignals } from "../../db/signals.ts";
 import { systemClock } from "../../lib/clock.ts";
 import { createLog } from "../../lib/log.ts";
+import { createState } from "../../lib/state.ts";
 import { publishEvents } from "../publish.ts";
 import { type ChangingTypes, openQueues } from "../queues.ts";
 import type { LogAccess } from "../read.ts";
@@ -30,7 +31,12 @@ export async function databaseTransport(url: string, warn: Warn): Promise<Transp
   const signals = await openSignals(url, log);
   const db = openDatabase(url);
   return {
-    ...logTransport({ db, signals, log, clock: systemClock }, "default", undefined, warn),
+    ...logTransport(
+      { db, signals, log, clock: systemClock, state: createState() },
+      "default",
+      undefined,
+      warn,
+    ),
     close: async () => void (await Promise.all([signals.close(), db.destroy()])),
   };
 }

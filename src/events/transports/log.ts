@@ -2,12 +2,12 @@ import { backoffMs, later, sleepUntil, systemClock } from "../../lib/clock.ts";
 import { describeError } from "../../lib/errors.ts";
 import {
   HOLD_SECONDS,
-  LONGEST_TAKE_MS,
+  MAX_TAKE_MS,
   type QueueItem,
   type QueueStore,
   type Settlement,
 } from "../queue-protocol.ts";
-import { LONGEST_RECONNECT_MS, type Transport, type Verdict, type Warn } from "../transport.ts";
+import { type Disposition, MAX_RECONNECT_MS, type Transport, type Warn } from "../transport.ts";
 
 const PREFETCH = 100;
 
@@ -40,7 +40,7 @@ export const subscribeToLog =
       flushing ??= new Promise((resolve) => setImmediate(resolve)).then(flush);
     };
 
-    function record(id: number, verdict: Verdict): void {
+    function record(id: number, verdict: Disposition): void {
       inHand.delete(id);
       if (typeof verdict === "object") settled.dead.push({ id, ...verdict });
       else settled[verdict === "done" ? "done" : "give_back"].push(id);
@@ -65,17 +65,13 @@ export const subscribeToLog =
             });
           } else
             (
-              await store.take(
-                queue,
-                { types, limit: PREFETCH - inHand.size, wait_ms: LONGEST_TAKE_MS },
-                signal,
-              )
+              await store.take(queue, { types, limit: PREFETCH - inHand.size, wait_ms: MAX_TAKE_MS }, signal)
             ).forEach(begin);
           failures = 0;
         } catch (error) {
           if (signal.aborted) return;
           if (++failures === 1) warn(`Cannot read ${queue}, and will keep trying: ${describeError(error)}`);
-          await sleepUntil(systemClock, later(new Date(), backoffMs(failures, LONGEST_RECONNECT_MS)), signal);
+          await sleepUntil(systemClock, later(new Date(), backoffMs(failures, MAX_RECONNECT_MS)), signal);
         }
       }
     }

@@ -3,11 +3,9 @@ import type { Core } from "../../db/core.ts";
 import { isLed } from "../../db/election.ts";
 import { FEEDBACK_ROUTER } from "../../feedback/schema.ts";
 import { describeError } from "../../lib/errors.ts";
-import type { Finding } from "../../lib/findings.ts";
+import type { Diagnosis, Finding } from "../../lib/findings.ts";
 
-type Verdict = Omit<Finding, "subject">;
-
-async function judgeBridge({ db }: Core, host: string): Promise<Verdict> {
+async function judgeBridge({ db }: Core, host: string): Promise<Diagnosis> {
   const { carried } = await db.selectNoFrom(isLed(sql`'bridge'`).as("carried")).executeTakeFirstOrThrow();
   if (carried) return { status: "ok", detail: `${host} answers, and a server carries the bridge.` };
   return {
@@ -17,7 +15,7 @@ async function judgeBridge({ db }: Core, host: string): Promise<Verdict> {
   };
 }
 
-function judgeRouter({ consumerCount, messageCount } = { consumerCount: 0, messageCount: 0 }): Verdict {
+function judgeRouter({ consumerCount, messageCount } = { consumerCount: 0, messageCount: 0 }): Diagnosis {
   if (consumerCount > 0) return { status: "ok", detail: "It is connected to the broker." };
   const fix = "Run `watchbill feedback-router`.";
   return messageCount > 0

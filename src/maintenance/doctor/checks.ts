@@ -3,7 +3,7 @@ import { delimiter, resolve } from "node:path";
 import { sql } from "kysely";
 import type { Catalog } from "../../agents/catalog.ts";
 import { describeError } from "../../lib/errors.ts";
-import { type Finding, mapInLanes } from "../../lib/findings.ts";
+import { checkEach, type Finding } from "../../lib/findings.ts";
 import { shorten } from "../../lib/text.ts";
 import { callModel } from "../../models/call.ts";
 import type { Engine } from "../../runs/worker/run.ts";
@@ -83,7 +83,7 @@ export async function checkModels(engine: Engine, catalog: Catalog): Promise<Fin
       },
     ];
   }
-  return mapInLanes(models, ([name, model]) =>
+  return checkEach(models, ([name, model]) =>
     probe({
       subject: `model ${name}`,
       async look() {
@@ -148,5 +148,5 @@ export async function checkTools(engine: Engine, catalog: Catalog): Promise<Find
       fix: "Install it, or give its full path.",
     })),
   ];
-  return mapInLanes(checks, probe);
+  return checkEach(checks, probe);
 }

@@ -15,7 +15,7 @@ import { countPlaces, whyQueueIsFull } from "../admission/quota.ts";
 import { lockRobotFor, type Robot } from "../definition/store.ts";
 import { getExecution } from "../history/runs.ts";
 import { deleteConversation, lockConversationAbout, openConversation } from "../host/conversations.ts";
-import { type Audience, awaitTurn, refused, startTurn, type Turn } from "../host/turn.ts";
+import { type Audience, awaitTurn, type HostTurn, refused, startTurn } from "../host/turn.ts";
 import {
   cancelLocked,
   type ExecutionName,
@@ -42,7 +42,7 @@ export interface Interaction {
   /** The host's words, if it was asked. */
   reply?: string;
   /** The host is yet to answer: `finishInteraction` waits for that. */
-  turn?: Turn;
+  turn?: HostTurn;
 }
 
 /** An answer. It may name the task and the question that it is meant for. */

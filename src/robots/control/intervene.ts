@@ -5,7 +5,7 @@ import { TIMER_SET } from "../../db/jobs/leases.ts";
 import { conflict } from "../../lib/errors.ts";
 import type { Locale } from "../../lib/locale.ts";
 import { invalidFields } from "../../lib/validation.ts";
-import { MOST_MESSAGES } from "../../runs/schema.ts";
+import { MAX_MESSAGES } from "../../runs/schema.ts";
 import { type Execution, reportExecution } from "../../runs/store.ts";
 import { amendRequest, lockExecution } from "../../runs/transitions.ts";
 import { ChatMessage } from "../../tasks/schema.ts";
@@ -32,7 +32,7 @@ export const Intervention = z
       "plan.update",
       "plan.remove",
     ]),
-    messages: z.array(ChatMessage).max(MOST_MESSAGES).optional(),
+    messages: z.array(ChatMessage).max(MAX_MESSAGES).optional(),
     execution_id: z.string().max(100).optional().describe("Needed if several are under way."),
     task_id: z.string().max(100).optional(),
     position: z.enum(["first", "next", "last"]).default("last"),
@@ -43,7 +43,7 @@ export const Intervention = z
 export type Intervention = z.infer<typeof Intervention>;
 
 const START_A_RUN = ["task.add", "goal.add", "instruct"];
-const MOST_PLANNED = 1000;
+const MAX_PLANNED = 1000;
 
 const needs = (field: string, message = "This action needs it.") =>
   invalidFields([{ path: [field], message }]);
@@ -96,8 +96,8 @@ async function changePlanned(tx: Tx, actor: Actor, robot: Robot, given: Interven
 async function addPlanned(tx: Tx, robot: Robot, request: RunRequest, planAt: string | undefined) {
   if (!planAt) throw needs("plan_at");
   const planned = await openRunsOf(tx, robot).where("plan_at", "is not", null).execute();
-  if (planned.length >= MOST_PLANNED)
-    return { refused: "queue_full", reason: `${MOST_PLANNED} runs are planned already.` } satisfies Refusal;
+  if (planned.length >= MAX_PLANNED)
+    return { refused: "queue_full", reason: `${MAX_PLANNED} runs are planned already.` } satisfies Refusal;
   signalAfterCommit(tx, TIMER_SET);
   return admitRun(tx, robot, { ...request, planAt: new Date(planAt) });
 }

@@ -24,8 +24,8 @@ interface Steer extends Locked {
   position?: "first" | "next" | "last";
 }
 
-const MOST_TASKS = 200;
-const LONGEST_GOALS = 20_000;
+const MAX_TASKS = 200;
+const MAX_GOALS_LENGTH = 20_000;
 
 const isPast = ({ phase }: Execution, other: Phase) =>
   Phase.options.indexOf(phase) > Phase.options.indexOf(other);
@@ -85,9 +85,9 @@ const amendGoals =
     const { goals, amendments = [] } = execution.outputs;
     const amendment = `${heading}\n${text}`;
     const content = paragraphs(goals?.content, ...(goals ? [] : amendments), amendment);
-    if (content.length > LONGEST_GOALS)
+    if (content.length > MAX_GOALS_LENGTH)
       throw invalidFields([
-        { path: ["messages"], message: `The goals may have ${LONGEST_GOALS} characters in all.` },
+        { path: ["messages"], message: `The goals may have ${MAX_GOALS_LENGTH} characters in all.` },
       ]);
     if (!isPast(execution, "goals"))
       return revise(tx, execution, execution.phase, { amendments: [...amendments, amendment] });
@@ -101,8 +101,8 @@ export const STEERING = {
   async "task.add"(tx: Tx, { execution, text, position }: Steer) {
     await revise(tx, execution, isPast(execution, "run") ? "run" : execution.phase);
     const plan = await readPlan(tx, execution.id);
-    if (plan.length >= MOST_TASKS)
-      throw conflict({ code: "too_many_tasks", message: `A run may have ${MOST_TASKS} tasks at most.` });
+    if (plan.length >= MAX_TASKS)
+      throw conflict({ code: "too_many_tasks", message: `A run may have ${MAX_TASKS} tasks at most.` });
     const [executor_id] = assistantsOf(execution.settings.robot);
     const spec = parseInput(TaskSpec, { executor_type: "assistant", executor_id, description: text });
     await addTask(tx, execution, plan, spec, position === "last");

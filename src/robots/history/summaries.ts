@@ -15,7 +15,7 @@ interface Mark extends Pick<Receipt, "outcome" | "reason" | "execution_id"> {
 }
 
 /** For many robots in one statement: this month's spend, and the latest receipts and runs that people asked for. */
-export async function readStandings(core: Core, actor: Actor, memberIds: string[]) {
+export async function readSummaries(core: Core, actor: Actor, memberIds: string[]) {
   const { rows } = await sql<{ member_id: string; usd: number; receipts: Mark[] }>`
     select member_id,
       (select coalesce(sum(usd), 0) from executions

@@ -2,6 +2,7 @@ import { sql } from "kysely";
 import { AgentSpec } from "../../agents/schema.ts";
 import { json } from "../../db/database.ts";
 import { bullets, paragraphs, section } from "../../lib/prose.ts";
+import { HOST_TEXTS } from "../../lib/texts/host.ts";
 import { ofKind } from "../../loop/entries.ts";
 import { textOf } from "../../models/reply.ts";
 import { groundRules } from "../../runs/agent/ground-rules.ts";
@@ -21,11 +22,11 @@ import { charter } from "../phases/prompts.ts";
 import { conversations } from "./conversations.ts";
 
 /** What the host makes of the request so far. */
-export type Decision = "ask" | "confirm" | "drop";
+export type HostDecision = "ask" | "confirm" | "drop";
 
 declare module "../../runs/store.ts" {
   interface ExecutionOutputs {
-    decision?: Decision;
+    decision?: HostDecision;
   }
 }
 
@@ -33,16 +34,7 @@ const INSTRUCTIONS = `You are the robot's host: you talk with a person who may w
 
 Answer their latest message briefly. If something that the run could not do without is missing, ask for it, one question at a time. Once the request is clear enough to act on, or they say to go ahead, say in a sentence what will be done and call confirm_request. If they no longer want it, call drop_request.`;
 
-/** For a host that calls its tool and says nothing. */
-const HOST_TEXTS = {
-  en: {
-    confirm: "Understood. The request is ready to run.",
-    drop: "Understood. I have dropped the request.",
-  },
-  zh: { confirm: "明白，请求已准备好执行。", drop: "好的，已取消该请求。" },
-};
-
-const deciding = (decision: Exclude<Decision, "ask">, description: string): Tool => ({
+const deciding = (decision: Exclude<HostDecision, "ask">, description: string): Tool => ({
   name: `${decision}_request`,
   description,
   inputSchema: { type: "object", properties: { reason: { type: "string" } } },
@@ -73,7 +65,7 @@ async function promptFor({ run, robot }: Duty, agentPrompt: string) {
   };
 }
 
-async function answer(duty: Duty): Promise<{ reply: string; decision: Decision }> {
+async function answer(duty: Duty): Promise<{ reply: string; decision: HostDecision }> {
   if (duty.dry)
     return { reply: placeholder("A real host would talk this through with you."), decision: "confirm" };
   const { run, robot } = duty;

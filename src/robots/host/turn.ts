@@ -22,16 +22,16 @@ import {
   lockOwnConversation,
   openConversation,
 } from "./conversations.ts";
-import { type Decision, hostOf } from "./kind.ts";
+import { type HostDecision, hostOf } from "./kind.ts";
 
 /** The host has been asked, and is yet to answer. */
-export interface Turn {
+export interface HostTurn {
   id: string;
   conversationId: string;
 }
 
-const MOST_MESSAGES = 100;
-const MOST_CHARACTERS = 200_000;
+const MAX_MESSAGES = 100;
+const MAX_CHARACTERS = 200_000;
 const TURN_LIMIT_MS = 5 * 60_000;
 
 export const refused = (reason: string) => conflict({ code: "refused", message: reason });
@@ -41,13 +41,13 @@ function requireRoom({ messages, turn_id }: HostConversation, added: ChatMessage
     throw conflict({ code: "host_busy", message: "The host is still answering the last message." });
   const all = [...messages, ...added];
   if (
-    all.length < MOST_MESSAGES &&
-    all.reduce((sum, { content }) => sum + content.length, 0) <= MOST_CHARACTERS
+    all.length < MAX_MESSAGES &&
+    all.reduce((sum, { content }) => sum + content.length, 0) <= MAX_CHARACTERS
   )
     return;
   throw invalid({
     code: "conversation_too_long",
-    message: `messages: A conversation holds ${MOST_MESSAGES} messages and ${MOST_CHARACTERS} characters at most.`,
+    message: `messages: A conversation holds ${MAX_MESSAGES} messages and ${MAX_CHARACTERS} characters at most.`,
     fix: "Start its run, or begin another.",
   });
 }
@@ -59,7 +59,7 @@ export async function startTurn(
   conversation: HostConversation,
   messages: ChatMessage[],
   locale?: Locale,
-): Promise<Turn> {
+): Promise<HostTurn> {
   const { spec, workspace_id } = robot;
   const request = { trigger: "human" as const, input: { messages }, locale };
   const refusal = whyRefused(robot, request);
@@ -128,9 +128,9 @@ export interface Audience {
 /** Waits for the host's answer, passing on its words as they come. */
 export async function awaitTurn(
   engine: Engine,
-  turn: Turn,
+  turn: HostTurn,
   { signal, hear }: Audience,
-): Promise<{ reply: string; decision: Decision }> {
+): Promise<{ reply: string; decision: HostDecision }> {
   let heard = "";
   const stopListening =
     hear &&

@@ -28,7 +28,7 @@ declare module "../../db/database.ts" {
 
 type Learn = RobotConfig["learn"];
 
-const MOST_RECALLED = 50;
+const MAX_RECALLED = 50;
 
 const keptSince = (now: Date, { keep }: Learn) => (keep ? later(now, -keep * toMs("1d")) : new Date(0));
 
@@ -92,7 +92,7 @@ export const recall = (core: Core, execution: Execution, learn: Learn) =>
     .where((eb) => eb.or(inSightOf(execution)))
     .where("created_at", ">=", keptSince(core.clock.now(), learn))
     .orderBy("id", "desc")
-    .limit(MOST_RECALLED)
+    .limit(MAX_RECALLED)
     .execute();
 
 /** Stores what a run learned, and forgets what it says again or what is older than `learn.keep`. */

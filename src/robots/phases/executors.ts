@@ -2,7 +2,7 @@ import { titleFor } from "../../delegation/duties.ts";
 import { handOver } from "../../delegation/hand-over.ts";
 import { describeError, Problem } from "../../lib/errors.ts";
 import { stringifyJson } from "../../lib/json.ts";
-import { LARGEST_OUTPUT } from "../../lib/programs.ts";
+import { MAX_OUTPUT_SIZE } from "../../lib/programs.ts";
 import { bullets, paragraphs, section } from "../../lib/prose.ts";
 import { suggest } from "../../lib/text.ts";
 import { isRecord } from "../../lib/tree.ts";
@@ -100,7 +100,7 @@ async function callOnce({ run }: Duty, task: Task, tool: Tool, args: unknown): P
   const effect = task.spec.skip_if_unchanged && tool.effect === "neither" ? "idempotent" : tool.effect;
   const ports = {
     ...toolPorts(run, transcript, async () => [{ ...tool, effect }]),
-    maxResultChars: LARGEST_OUTPUT,
+    maxResultChars: MAX_OUTPUT_SIZE,
   };
   const [result] = await takeToolSteps(ports, [{ name: tool.name, arguments: stringifyJson(args) }]);
   if (!result || result.is_error)

@@ -7,8 +7,8 @@ import { Memory } from "../definition/schema.ts";
 import { type Duty, ownStep, placeholder } from "./duty.ts";
 import { describeResults } from "./executors.ts";
 
-const MOST_NOTES = 5;
-const LONGEST_NOTE = 500;
+const MAX_NOTES = 5;
+const MAX_NOTE_LENGTH = 500;
 
 const Lessons = z.object({ notes: z.array(Memory) });
 
@@ -29,10 +29,10 @@ export async function learn(duty: Duty): Promise<Memory[]> {
     const { notes } = await askForJson(run, { ...step, name: "lessons" }, Lessons);
     return notes
       .filter(({ type, content }) => types.includes(type) && content.trim())
-      .slice(0, MOST_NOTES)
+      .slice(0, MAX_NOTES)
       .map(({ type, content, tags }) => ({
         type,
-        content: shorten(oneLine(content), LONGEST_NOTE),
+        content: shorten(oneLine(content), MAX_NOTE_LENGTH),
         tags: tags.slice(0, 10).map((tag) => shorten(tag, 50)),
       }));
   } catch (error) {

@@ -1,9 +1,9 @@
-import { TEXTS } from "../../chat-commands/texts.ts";
 import type { Tx } from "../../db/core.ts";
 import { endStreaks, noticeOnce, noticeRecovery, sendNotice } from "../../delivery/notices.ts";
 import { queueDeliveries } from "../../delivery/queue.ts";
 import { queueAnswer, queueReply } from "../../delivery/replies.ts";
 import { lockRecipients } from "../../delivery/subscriptions.ts";
+import { CHAT_TEXTS } from "../../lib/texts/chat.ts";
 import { mayChange, onlyPretends } from "../../runs/policy.ts";
 import type { Report } from "../../runs/schema.ts";
 import { type Execution, provenanceOf } from "../../runs/store.ts";
@@ -48,7 +48,7 @@ const noticeAbout = (robot: Robot, execution: Execution) => ({
 
 /** Whoever asked in a chat is owed an answer there even if there is no result. */
 function whyNoResult({ status, mode, quiet, error, locale }: Execution, robot: string): string | undefined {
-  const texts = TEXTS[locale];
+  const texts = CHAT_TEXTS[locale];
   if (status === "failed") return texts.runFailed(robot, error ?? "");
   if (status === "cancelled") return texts.runCancelled(robot);
   if (onlyPretends({ mode })) return texts.dryRun(robot);

@@ -16,7 +16,7 @@ import { assistantsOf, mcpPatterns, OWN_ASSISTANT, plannable } from "../definiti
 import { timeOf } from "./briefing.ts";
 import { agentNamed, type Duty, ownStep, placeholder, silenceTools } from "./duty.ts";
 
-const MOST_PLANNED_TASKS = 20;
+const MAX_PLANNED_TASKS = 20;
 
 /** Who does an assistant task: the named agent, or the robot itself with the tools that it was given. */
 export function executorNamed(duty: Duty, name: string): Agent {
@@ -156,9 +156,9 @@ function planSchema(agents: Agent[], tools: Tool[], crews: Crew[]) {
       }),
     })
     .describe("One task.");
-  const count = `Plan between 1 and ${MOST_PLANNED_TASKS} tasks.`;
+  const count = `Plan between 1 and ${MAX_PLANNED_TASKS} tasks.`;
   return z.object({
-    tasks: z.array(Planned).refine(({ length }) => length >= 1 && length <= MOST_PLANNED_TASKS, count),
+    tasks: z.array(Planned).refine(({ length }) => length >= 1 && length <= MAX_PLANNED_TASKS, count),
   });
 }
 

@@ -1,6 +1,7 @@
 import { delegatedContributions } from "../../delegation/hand-over.ts";
 import { paragraphs, section } from "../../lib/prose.ts";
 import { oneLine, shorten } from "../../lib/text.ts";
+import { RESULT_TEXTS } from "../../lib/texts/results.ts";
 import { AttemptFailure, RunFailure } from "../../loop/interruptions.ts";
 import type { Assignment, Ports } from "../../runs/agent/run-agent.ts";
 import { runAgent } from "../../runs/agent/run-agent.ts";
@@ -13,14 +14,6 @@ import { describeTask, isForAgents } from "../../tasks/schema.ts";
 import type { Task } from "../../tasks/store.ts";
 import { type Duty, ownStep, silenceTools } from "./duty.ts";
 import { describeResults } from "./executors.ts";
-
-const UNMERGED = {
-  en: "These results are shown as they came, because no report could be written:",
-  zh: "未能生成报告，以下为各任务的原始结果:",
-};
-
-const PLANNING = { en: "The planning", zh: "规划" };
-const WRITE_UP = { en: "The write-up", zh: "报告" };
 
 const title = (task: Task) => shorten(oneLine(describeTask(task.spec)), 100);
 
@@ -75,7 +68,10 @@ async function writeUp(duty: Duty, step: Assignment, done: Task[]): Promise<Answ
   } catch (error) {
     // The work is done and paid for, so it goes out even if it cannot be written up.
     if (!(error instanceof AttemptFailure || error instanceof RunFailure)) throw error;
-    const text = paragraphs(`${UNMERGED[duty.run.execution.locale]} ${error.message}`, joined(done));
+    const text = paragraphs(
+      `${RESULT_TEXTS[duty.run.execution.locale].unmerged} ${error.message}`,
+      joined(done),
+    );
     return { text, quiet: false, gaps: [] };
   }
 }
@@ -98,7 +94,7 @@ export async function composeReport(duty: Duty): Promise<Report | undefined> {
   );
   const delegated = usedTeams ? await delegatedContributions(run, id) : [];
   const planning = outputs.planning_gaps?.length
-    ? [{ name: PLANNING[locale], gaps: outputs.planning_gaps }]
+    ? [{ name: RESULT_TEXTS[locale].planning, gaps: outputs.planning_gaps }]
     : [];
   if (!isInstructed && delegated.length + planning.length === 0 && isQuiet(tasks)) return undefined;
 
@@ -111,7 +107,7 @@ export async function composeReport(duty: Duty): Promise<Report | undefined> {
     ...planning,
     ...tasks.map(contributionOf),
     ...delegated,
-    { name: WRITE_UP[locale], gaps: written?.gaps ?? [] },
+    { name: RESULT_TEXTS[locale].writeUp, gaps: written?.gaps ?? [] },
   ];
   const attachments = await listAttachments(run, id);
   return {

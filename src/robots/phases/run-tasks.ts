@@ -24,7 +24,7 @@ import { attemptKey, describeDemands, describeResults, EXECUTORS } from "./execu
 
 const PASS_MARK = 0.6;
 
-const Verdict = z.object({
+const Score = z.object({
   issues: z.array(z.string()).default([]),
   suggestions: z.array(z.string()).default([]),
   score: z
@@ -44,7 +44,7 @@ async function validate(duty: Duty, task: Task, output: string): Promise<Validat
     key: `${attemptKey(task)}/validation`,
     taskId: task.id,
   };
-  const verdict = await askForJson(duty.run, { ...step, name: "verdict" }, Verdict);
+  const verdict = await askForJson(duty.run, { ...step, name: "verdict" }, Score);
   return { ...verdict, passed: verdict.score >= PASS_MARK };
 }
 

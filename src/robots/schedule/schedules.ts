@@ -34,7 +34,7 @@ declare module "../../db/database.ts" {
 
 export type Schedule = Selectable<ScheduleTable>;
 
-const LONGEST_DAEMON_PAUSE_MS = 15 * 60_000;
+const MAX_DAEMON_PAUSE_MS = 15 * 60_000;
 
 /** The clock that a robot has slots on. A paused robot has them too, each with a receipt that says so. */
 export function clockOf({ autonomous_mode, robot_config }: Robot["spec"]): ClockSpec | undefined {
@@ -107,7 +107,7 @@ export async function restartDaemon(tx: Tx, robot: Robot, ended: Execution): Pro
     .executeTakeFirst();
   if (!schedule) return;
   const failures = ended.status === "failed" ? schedule.failures + 1 : 0;
-  const next_due_at = later(tx.now, backoffMs(failures + 1, LONGEST_DAEMON_PAUSE_MS));
+  const next_due_at = later(tx.now, backoffMs(failures + 1, MAX_DAEMON_PAUSE_MS));
   await tx.db.updateTable("schedules").set({ failures, next_due_at }).where("id", "=", schedule.id).execute();
   signalAfterCommit(tx, TIMER_SET);
 }

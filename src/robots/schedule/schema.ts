@@ -7,7 +7,7 @@ import { nearest } from "../../lib/text.ts";
 const DAY_NAMES = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 export const DAYS = DAY_NAMES.map((name) => name.slice(0, 3));
 
-const SHORTEST_INTERVAL_MS = 1000;
+const MIN_INTERVAL_MS = 1000;
 const TIME = /^(?:[01]\d|2[0-3]):[0-5]\d$/;
 
 /** `9:00`, `09:00:00` and `9 am` as `09:00`. Anything else is left for the check to name. */
@@ -111,8 +111,7 @@ export const ClockSpec = ClockFields.superRefine((clock, context) => {
   if (!clock[FIELD_OF[mode]]?.length) return fault(`Mode ${mode} needs this.`, FIELD_OF[mode]);
   if (mode === "cron") return fault(cronFault(clock.cron ?? ""), "cron");
   if (mode === "interval") {
-    const tooShort =
-      toMs(clock.every ?? "") < SHORTEST_INTERVAL_MS ? "The shortest interval is 1s." : undefined;
+    const tooShort = toMs(clock.every ?? "") < MIN_INTERVAL_MS ? "The shortest interval is 1s." : undefined;
     return fault(Duration.safeParse(clock.every).error?.issues[0]?.message ?? tooShort, "every");
   }
   for (const [at, time] of (clock.times ?? []).entries()) {

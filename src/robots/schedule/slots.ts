@@ -3,7 +3,7 @@ import { toMs } from "../../lib/duration.ts";
 import { type ClockSpec, DAYS, modeOf } from "./schema.ts";
 
 /** After downtime, this many of the latest slots get a receipt each; one more stands for the rest. */
-const MOST_LISTED_SLOTS = 1000;
+const MAX_LISTED_SLOTS = 1000;
 /** Up to this many are found by counting forwards. */
 const FEW_SLOTS = 50;
 
@@ -38,7 +38,7 @@ export interface DueSlots {
 
 function dueIntervals(everyMs: number, first: Date, now: Date): DueSlots {
   const count = Math.floor((now.getTime() - first.getTime()) / everyMs) + 1;
-  const listed = Math.min(count, MOST_LISTED_SLOTS);
+  const listed = Math.min(count, MAX_LISTED_SLOTS);
   const slot = (index: number) => new Date(first.getTime() + index * everyMs);
   const slots = Array.from({ length: listed }, (_, index) => slot(count - listed + index));
   return { slots, truncated: count > listed, next: slot(count) };
@@ -52,7 +52,7 @@ function dueCrons(crons: Cron[], first: Date, now: Date): DueSlots {
     few.push(slot);
   }
   // Counting back from now takes the same time after a year's downtime as after a day's.
-  const each = Math.ceil(MOST_LISTED_SLOTS / crons.length) + 2;
+  const each = Math.ceil(MAX_LISTED_SLOTS / crons.length) + 2;
   const justAfterNow = new Date(Math.floor(now.getTime() / 1000) * 1000 + 1000);
   const runs = crons.map((cron) => cron.previousRuns(each, justAfterNow).map((slot) => slot.getTime()));
   // Before the oldest slot of the pattern that reaches back least, the list would have holes.
@@ -63,7 +63,7 @@ function dueCrons(crons: Cron[], first: Date, now: Date): DueSlots {
   const times = [...new Set([first.getTime(), ...runs.flat()])]
     .filter((time) => time >= complete && time <= now.getTime())
     .sort((a, b) => a - b);
-  const slots = times.slice(-MOST_LISTED_SLOTS).map((time) => new Date(time));
+  const slots = times.slice(-MAX_LISTED_SLOTS).map((time) => new Date(time));
   return { slots, truncated: slots[0]?.getTime() !== first.getTime(), next };
 }
 

@@ -18,7 +18,7 @@ import { sharedPayload } from "../history/personal-events.ts";
 import { offerEvent, unmatched } from "./events.ts";
 
 /** An event that this many robots' runs have led up to starts no more. */
-const LONGEST_CHAIN = 5;
+const MAX_CHAIN_LENGTH = 5;
 
 const listeningRobots = ({ db }: Core) =>
   db
@@ -125,8 +125,8 @@ async function offerToRobots(core: Core, envelope: Envelope, context: HandlerCon
 
   for (const listed of robots.filter(({ member_id }) => member_id !== emitter)) {
     let refusal: string | undefined;
-    if (runs.length >= LONGEST_CHAIN)
-      refusal = `The chain of robots was cut: ${LONGEST_CHAIN} runs have led up to this event already.`;
+    if (runs.length >= MAX_CHAIN_LENGTH)
+      refusal = `The chain of robots was cut: ${MAX_CHAIN_LENGTH} runs have led up to this event already.`;
     if (!(await mayStart(core, context, listed))) refusal = "The event's publisher may not start this robot.";
     await offerOrExplain(core, listed, envelope, refusal ? unmatched(refusal) : undefined);
   }

@@ -1,8 +1,8 @@
 import type { Actor } from "../../access/actor.ts";
-import { type Core, type Tx, transact } from "../../db/core.ts";
+import { type Core, transact } from "../../db/core.ts";
 import { transactWithOthers } from "../../db/shared-transactions.ts";
 import { invalidFields } from "../../lib/validation.ts";
-import { MOST_MESSAGES } from "../../runs/schema.ts";
+import { MAX_MESSAGES } from "../../runs/schema.ts";
 import { type Admit, admissionTo, admitRun } from "../admission/admit.ts";
 import type { RunRequest } from "../admission/run-request.ts";
 import { lockRobotFor } from "../definition/store.ts";
@@ -18,15 +18,15 @@ export interface Trigger extends Omit<RunRequest, "subscription"> {
 export const sendEvent = (core: Core, actor: Actor, memberId: string, event: IncomingEvent) =>
   transact(core, async (tx) => offerEvent(tx, await lockRobotFor(tx, actor, memberId), event));
 
-const admissions = new WeakMap<Tx, Admit>();
+const sharedAdmission = (): { admit?: Admit } => ({});
 
 /** A burst of requests to one robot shares a transaction, or each would hold a connection to wait for its lock. */
 const admitWithOthers = (core: Core, actor: Actor, memberId: string, request: Trigger) =>
   transactWithOthers(core, `trigger ${actor.workspaceId} ${memberId}`, async (tx) => {
     const robot = await lockRobotFor(tx, actor, memberId);
-    const admit = admissions.get(tx) ?? admissionTo(tx, robot);
-    admissions.set(tx, admit);
-    return admit(request);
+    const shared = tx.txState(sharedAdmission);
+    shared.admit ??= admissionTo(tx, robot);
+    return shared.admit(request);
   });
 
 /** A run that a caller asks for. */
@@ -50,8 +50,8 @@ export function triggerRobot(
     const robot = await lockRobotFor(tx, actor, memberId);
     const conversation = await lockOwnConversation(tx, actor, robot, conversationId);
     const messages = [...conversation.messages, ...(input.messages ?? [])];
-    if (messages.length === 0 || messages.length > MOST_MESSAGES) {
-      const message = `With the conversation's, there must be 1 to ${MOST_MESSAGES} of these.`;
+    if (messages.length === 0 || messages.length > MAX_MESSAGES) {
+      const message = `With the conversation's, there must be 1 to ${MAX_MESSAGES} of these.`;
       throw invalidFields([{ path: ["messages"], message }]);
     }
     const admission = await admitRun(tx, robot, { ...request, input: { ...input, messages } });

@@ -14,7 +14,7 @@ import { type Cost, monthOf, requireBudget, spentLimit } from "./budget.ts";
 
 type Spent = Pick<Execution, "input_tokens" | "output_tokens" | "usd" | "steps">;
 
-interface Standing extends Spent {
+interface Balance extends Spent {
   reserved_steps: number;
   reserved_tokens: number;
   reserved_usd: number;
@@ -43,7 +43,7 @@ function monthlyLimitOf({ robot_id, host_of, settings }: Execution): MonthlyLimi
  * recorded. One for tool calls is void after a takeover; one for a model call holds until it is charged.
  * This is one statement, because a call's charge and its release commit together and must be seen so.
  */
-async function readStanding(tx: Tx, { execution, lease }: Run, monthly: MonthlyLimit | undefined) {
+async function readBalance(tx: Tx, { execution, lease }: Run, monthly: MonthlyLimit | undefined) {
   const { id, created_at } = execution;
   const sharing = monthly
     ? sql`(robot_id = ${monthly.robotId} or host_of = ${monthly.robotId})
@@ -51,7 +51,7 @@ async function readStanding(tx: Tx, { execution, lease }: Run, monthly: MonthlyL
     : sql`id = ${id}`;
   const reserved = sql`reserved_steps, reserved_tokens, reserved_usd`;
   const isLive = sql`reserved_steps > 0 and (reserved_tokens > 0 or reserved_by = job_id || ':' || attempt) and job_id != ${lease.jobId}`;
-  const { rows } = await sql<Standing>`
+  const { rows } = await sql<Balance>`
     with runs as (
       select id, usd, ended_at, job_id, attempt, reserved_by, ${reserved} from executions where ${sharing}
     ), live as (
@@ -68,7 +68,7 @@ async function readStanding(tx: Tx, { execution, lease }: Run, monthly: MonthlyL
              coalesce(sum(reserved_usd), 0) as month_reserved_usd
       from live) as others
     where id = ${id}`.execute(tx.db);
-  return rows[0] as Standing;
+  return rows[0] as Balance;
 }
 
 /** Says whether it reserved. Throws if what is spent leaves no room, whatever becomes of others' calls. */
@@ -76,23 +76,23 @@ async function tryToReserve(tx: Tx, run: Run, cost: Cost, monthly: MonthlyLimit 
   const { execution, lease } = run;
   const limit = `budget ${monthly?.robotId ?? execution.id}`;
   await sendAhead(tx, sql`select pg_advisory_xact_lock(hashtextextended(${limit}, 0))`.compile(tx.db));
-  const standing = await readStanding(tx, run, monthly);
-  const { input_tokens, output_tokens, usd, steps } = standing;
+  const balance = await readBalance(tx, run, monthly);
+  const { input_tokens, output_tokens, usd, steps } = balance;
   const spent = { budget: execution.budget, input_tokens, output_tokens, usd, steps };
   requireBudget(spent, cost.steps);
-  if (monthly && standing.month_usd >= monthly.usd) {
+  if (monthly && balance.month_usd >= monthly.usd) {
     const message = `The run is over budget: this month's cost_limit of ${monthly.usd} USD is spent. Raise it, or runs resume next month.`;
     throw new RunFailure("cost_limit", message);
   }
   // A call that costs no tokens or money need not wait for those that do.
   const promised = {
     ...spent,
-    steps: steps + standing.reserved_steps,
-    input_tokens: input_tokens + (cost.tokens && standing.reserved_tokens),
-    usd: usd + (cost.usd && standing.reserved_usd),
+    steps: steps + balance.reserved_steps,
+    input_tokens: input_tokens + (cost.tokens && balance.reserved_tokens),
+    usd: usd + (cost.usd && balance.reserved_usd),
   };
   if (spentLimit(promised, cost.steps)) return false;
-  if (monthly && standing.month_usd + standing.month_reserved_usd >= monthly.usd) return false;
+  if (monthly && balance.month_usd + balance.month_reserved_usd >= monthly.usd) return false;
   await hold(tx, lease, {
     reserved_by: holderOf(lease),
     reserved_steps: cost.steps,

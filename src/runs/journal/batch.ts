@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { batchedByDb } from "../../db/batching.ts";
+import { batchedByServer } from "../../db/batching.ts";
 import type { Core } from "../../db/core.ts";
 import { type Db, json } from "../../db/database.ts";
 import { DatabaseUnavailable } from "../../lib/errors.ts";
@@ -23,7 +23,7 @@ export interface Step {
   at: Date;
 }
 
-const MOST_STEPS = 100;
+const MAX_STEPS = 100;
 
 /**
  * Fences, charges and records many runs' steps in one statement and one commit. It never waits for
@@ -59,17 +59,17 @@ async function recordTogether(db: Db, steps: Step[]): Promise<(Totals | undefine
   return steps.map((step) => totals.get(step));
 }
 
-const record = batchedByDb(MOST_STEPS, recordTogether);
+const record = batchedByServer(MAX_STEPS, recordTogether);
 
 /**
  * Commits a step together with those of other runs that are ready at the same moment. Gives nothing
  * if it was left out, for its row was locked or its lease is lost; the caller then tries it alone.
  */
-export function recordWithOthers({ db, log }: Core, step: Step): Promise<Totals | undefined> {
-  return record(db, step).catch((err: unknown) => {
+export function recordWithOthers(core: Core, step: Step): Promise<Totals | undefined> {
+  return record(core, step).catch((err: unknown) => {
     if (err instanceof DatabaseUnavailable) throw err;
     // One run's bad entry must not fail the others; alone, it fails only its own.
-    log.warn({ err, execution_id: step.id }, "Steps could not be committed together.");
+    core.log.warn({ err, execution_id: step.id }, "Steps could not be committed together.");
     return undefined;
   });
 }

@@ -34,7 +34,7 @@ const topicOf = (executionId: string) => `live.${executionId}`;
 const ASK_EVERY_MS = 5000;
 const GATHER_MS = 40;
 /** Fits a notification even if every character needs escaping. */
-const LONGEST_PIECE = 900;
+const MAX_PIECE_LENGTH = 900;
 
 export function openLiveText(signals: Signals): LiveText {
   const wanted = new Map<string, NodeJS.Timeout>();
@@ -50,7 +50,7 @@ export function openLiveText(signals: Signals): LiveText {
 
   function send(delta: Delta): void {
     for (let rest = delta.text; rest; ) {
-      const text = head(rest, LONGEST_PIECE);
+      const text = head(rest, MAX_PIECE_LENGTH);
       rest = rest.slice(text.length);
       // Equal signals are merged, so each is numbered.
       signals.send(topicOf(delta.execution_id), JSON.stringify([sent++, { ...delta, text }]));

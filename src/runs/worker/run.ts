@@ -14,12 +14,12 @@ import type { Execution } from "../store.ts";
 import { suspended } from "../transitions.ts";
 import type { NewWait } from "../waits/store.ts";
 import { handBack } from "./interruptions.ts";
-import type { Oversight } from "./oversight.ts";
+import type { StatusWatch } from "./status-watch.ts";
 
 /** A `Core` that can run agents. */
 export interface Engine extends Core {
   toolbox: Toolbox;
-  oversight: Oversight;
+  statusWatch: StatusWatch;
   live: LiveText;
 }
 
@@ -56,14 +56,14 @@ export interface Write {
 }
 
 /** Does a worker's `work` so that a pause stops its next step, and the end of its run or task aborts its calls. */
-export async function overseen<T>(turn: Run, work: (run: Run) => Promise<T>): Promise<T> {
+export async function watched<T>(turn: Run, work: (run: Run) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
   const run = { ...turn, signal: controller.signal };
   const follow = () => controller.abort(turn.signal.reason);
   turn.signal.throwIfAborted();
   turn.signal.addEventListener("abort", follow);
-  const stopWatching = run.oversight.watch(run.execution.id, ({ status, ended_at }) => {
+  const stopWatching = run.statusWatch.watch(run.execution.id, ({ status, ended_at }) => {
     if (ended_at) controller.abort(new LeaseLost());
     else run.execution = { ...run.execution, status };
   });

@@ -7,7 +7,7 @@ import { RunFailure } from "../../loop/interruptions.ts";
 import { chargeLostCall } from "../budgets/reservations.ts";
 import { readExecution } from "../transitions.ts";
 import type { Engine, Run, Turn } from "./run.ts";
-import { overseen } from "./run.ts";
+import { watched } from "./run.ts";
 
 /** Takes the row for this job, or gives nothing if the job is stale. */
 export async function claimTurn(engine: Engine, lease: Turn["lease"]): Promise<Turn | undefined> {
@@ -24,9 +24,9 @@ export async function claimTurn(engine: Engine, lease: Turn["lease"]): Promise<T
 }
 
 /** A run that takes its worker down this often with nothing new recorded is the likely cause. */
-const MOST_RESUMES = 3;
+const MAX_RESUMES = 3;
 
-/** Does `work` on a claimed row, within the execution's time limit and under its oversight. */
+/** Does `work` on a claimed row, within the execution's time limit and while its status allows. */
 export async function takeTurn<T>(
   engine: Engine,
   turn: Turn,
@@ -35,10 +35,10 @@ export async function takeTurn<T>(
 ): Promise<T> {
   const { resumes } = turn.delegated?.task ?? turn.execution;
   const { id, settings, catalog_id, workspace_id } = turn.execution;
-  if (resumes > MOST_RESUMES) {
+  if (resumes > MAX_RESUMES) {
     throw new RunFailure(
       "crash",
-      `The run was resumed ${MOST_RESUMES} times, and its server stopped each time before it got further.`,
+      `The run was resumed ${MAX_RESUMES} times, and its server stopped each time before it got further.`,
     );
   }
   const catalog = await readCatalog(engine, catalog_id, workspace_id);
@@ -53,7 +53,7 @@ export async function takeTurn<T>(
     parent: halted,
   };
   return withDeadline(engine.clock, limit, ({ signal }) =>
-    overseen({ ...engine, ...turn, log, catalog, signal, draining, givenUp: new Map() }, async (run) => {
+    watched({ ...engine, ...turn, log, catalog, signal, draining, givenUp: new Map() }, async (run) => {
       await chargeLostCall(run);
       return work(run);
     }),

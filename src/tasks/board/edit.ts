@@ -11,10 +11,10 @@ import { type Provenance, reportTask, type Task } from "../store.ts";
 import { changeTask, closeTask, nudge, nudgeWaiters, type TaskEnding } from "../transitions.ts";
 import { suggestIfBacklogged } from "./backlog.ts";
 import { clearBlockedWarnings, requireNoCycle, requireOnBoard } from "./dependencies.ts";
-import { BoardStatus, type BoardTask, boardStatus, getTask, MOST_TASKS } from "./read.ts";
+import { BoardStatus, type BoardTask, boardStatus, getTask, MAX_TASKS } from "./read.ts";
 
 /** How many times work may be handed down below whoever leads the team. */
-const DEEPEST_DELEGATION = 5;
+const MAX_DELEGATION_DEPTH = 5;
 
 export const NewTask = TaskOutline.extend({
   dependencies: z.array(Id).max(200).optional().describe("The ids of tasks that must be completed first."),
@@ -47,10 +47,10 @@ export async function insertTask(
 
 /** The columns that make a task a part of `parent`, and so of its execution. */
 export function partOf(parent: Task) {
-  if (parent.depth >= DEEPEST_DELEGATION) {
+  if (parent.depth >= MAX_DELEGATION_DEPTH) {
     throw conflict({
       code: "delegation_too_deep",
-      message: `Your task has been handed down ${DEEPEST_DELEGATION} times already, which is the limit.`,
+      message: `Your task has been handed down ${MAX_DELEGATION_DEPTH} times already, which is the limit.`,
       fix: "Do the work yourself.",
     });
   }
@@ -65,8 +65,8 @@ async function requireRoom(tx: Tx, { team }: Caller): Promise<void> {
     .where("team_id", "=", team.id)
     .where("ended_at", "is", null)
     .executeTakeFirstOrThrow();
-  if (open < MOST_TASKS) return;
-  const message = `The team has ${MOST_TASKS} open tasks, which is the limit.`;
+  if (open < MAX_TASKS) return;
+  const message = `The team has ${MAX_TASKS} open tasks, which is the limit.`;
   throw conflict({ code: "board_full", message, fix: "Finish or cancel some." });
 }
 

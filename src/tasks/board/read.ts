@@ -11,7 +11,7 @@ import { TaskStatus } from "../schema.ts";
 import type { Task } from "../store.ts";
 
 /** A team holds this many open tasks, and lists this many: the open ones, then the latest to end. */
-export const MOST_TASKS = 5000;
+export const MAX_TASKS = 5000;
 
 export const BoardStatus = z.enum(["pending", "in_progress", "completed", "failed", "cancelled"]);
 export type BoardStatus = z.infer<typeof BoardStatus>;
@@ -79,7 +79,7 @@ export function listTasks(core: Core, caller: Caller, filter: { status?: BoardSt
   }
   if (owner !== undefined)
     board = board.where(sql<boolean>`${String(owner)} in (agents.name, agents.id::text)`);
-  const latest = board.clearSelect().select("tasks.id").orderBy("ended_at", "desc").limit(MOST_TASKS);
+  const latest = board.clearSelect().select("tasks.id").orderBy("ended_at", "desc").limit(MAX_TASKS);
   return detailedTasks(core).where("tasks.id", "in", latest).orderBy(BY_PRIORITY).execute();
 }
 

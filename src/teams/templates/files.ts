@@ -11,7 +11,7 @@ import { suggest } from "../../lib/text.ts";
 import { parseInput } from "../../lib/validation.ts";
 import { BUILT_IN_TEMPLATES, parseTemplateFile, type Template, TemplateName } from "./schema.ts";
 
-const LARGEST_FILE = 1024 * 1024;
+const MAX_FILE_SIZE = 1024 * 1024;
 
 /** The folder of templates, if this workspace may use it so. Only the default one writes there. */
 export async function templateFolder(
@@ -52,7 +52,7 @@ export async function readTemplate(folder: string, name: string): Promise<Templa
   const file = fileOf(folder, name);
   try {
     const found = await stat(file);
-    if (!found.isFile() || found.size > LARGEST_FILE) throw new Error("It is not a file of at most 1 MiB.");
+    if (!found.isFile() || found.size > MAX_FILE_SIZE) throw new Error("It is not a file of at most 1 MiB.");
     return parseTemplateFile(name, await readFile(file));
   } catch (error) {
     if (errorCode(error) === "ENOENT") throw await noSuchTemplate(folder, name);

@@ -23,7 +23,7 @@ export interface McpConnection {
 }
 
 /** `npx` may have to download the server first. */
-const SHORTEST_START_MS = 60_000;
+const MIN_START_MS = 60_000;
 /** Calls end by our own deadline, which follows the product's clock. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 
@@ -59,7 +59,7 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
         fetch: httpFetch as typeof fetch,
       });
     const client = new Client({ name: "watchbill", version: VERSION });
-    const timeout = Math.max(toMs(server.timeout), stdio ? SHORTEST_START_MS : 0);
+    const timeout = Math.max(toMs(server.timeout), stdio ? MIN_START_MS : 0);
     const explain = (error: unknown) => {
       const said = stdio?.lastWords();
       return new Error(

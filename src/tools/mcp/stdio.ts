@@ -15,7 +15,7 @@ export interface StdioTransport extends Transport {
   lastWords(): string;
 }
 
-const LARGEST_MESSAGE = 32 * 1024 * 1024;
+const MAX_MESSAGE_SIZE = 32 * 1024 * 1024;
 
 /** The library reads numbers as doubles, so data with a larger integer is passed to it as text too. */
 function readMessage(line: string) {
@@ -38,7 +38,7 @@ export function stdioTransport(program: Program): StdioTransport {
     const lines = text.split("\n");
     lines[0] = unended + lines[0];
     unended = lines.pop() ?? "";
-    if (unended.length > LARGEST_MESSAGE) {
+    if (unended.length > MAX_MESSAGE_SIZE) {
       unended = "";
       void transport.close();
     }

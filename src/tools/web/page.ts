@@ -4,8 +4,8 @@ import { head } from "../../lib/text.ts";
 import type { ToolResult } from "../tool.ts";
 import { textResult } from "../tool.ts";
 
-const LARGEST_BODY = 2_000_000;
-const MOST_REDIRECTS = 5;
+const MAX_BODY_SIZE = 2_000_000;
+const MAX_REDIRECTS = 5;
 const TEXTUAL = /^text\/|json|xml|javascript|yaml|csv|^$/;
 
 async function htmlToText(html: string, base: URL): Promise<string> {
@@ -40,17 +40,17 @@ async function readableBody(response: PlainResponse, url: URL): Promise<ToolResu
       yield chunk;
     }
   }
-  const body = await readText(counted(), response.header("content-type"), LARGEST_BODY + 1);
+  const body = await readText(counted(), response.header("content-type"), MAX_BODY_SIZE + 1);
   const text = type.includes("html") ? await htmlToText(body, url) : body;
   if (response.status >= 300) throw new Error(`HTTP ${response.status}: ${head(text, 2000)}`);
-  if (size <= LARGEST_BODY) return textResult(text);
+  if (size <= MAX_BODY_SIZE) return textResult(text);
   return textResult(`${text}\n[cut: only the first 2 MB were read]`, true);
 }
 
 /** GETs a URL as readable text. `optionsFor` is asked afresh at each redirect, and may refuse it. */
 export async function getAsText(start: URL, optionsFor: (url: URL) => PlainRequest): Promise<ToolResult> {
   let url = start;
-  for (let redirects = 0; redirects <= MOST_REDIRECTS; redirects++) {
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     if (!/^https?:$/.test(url.protocol)) throw new Error("Only http and https URLs can be read.");
     const response = await sendRequest(url, optionsFor(url));
     const location = response.status >= 300 && response.status < 400 && response.header("location");
@@ -58,5 +58,5 @@ export async function getAsText(start: URL, optionsFor: (url: URL) => PlainReque
     response.body.destroy();
     url = new URL(location, url);
   }
-  throw new Error(`Gave up after ${MOST_REDIRECTS} redirects.`);
+  throw new Error(`Gave up after ${MAX_REDIRECTS} redirects.`);
 }

@@ -1,4 +1,4 @@
-import type { Locale } from "../lib/locale.ts";
+import type { Locale } from "../locale.ts";
 
 const en = {
   commands: "Commands:",
@@ -91,4 +91,4 @@ const zh: Texts = {
   notYoursToDecide: (id) => `你无权处理请求 ${id}（approvals.by）。`,
 };
 
-export const TEXTS: Record<Locale, Texts> = { en, zh };
+export const CHAT_TEXTS: Record<Locale, Texts> = { en, zh };

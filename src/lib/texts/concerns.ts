@@ -1,15 +1,26 @@
-import { PauseReason } from "../channels/schema.ts";
-import { PAUSE_PHRASES } from "../delivery/pause-text.ts";
-import type { Locale } from "../lib/locale.ts";
-import type { Symptom } from "./check.ts";
-import type { ConcernKind } from "./schema.ts";
+import type { Locale } from "../locale.ts";
+import { own } from "../tree.ts";
+import { PAUSE_PHRASES } from "./notices.ts";
 
-type Facts = Symptom & { robot: string; count: number };
-type Wording = (facts: Facts) => [summary: string, fix: string];
+export interface ConcernFacts {
+  robot: string;
+  count: number;
+  since: Date;
+  at?: Date;
+  item?: string;
+  delivery_id?: string;
+  subscription_id?: string | null;
+  execution_id?: string | null;
+  name?: string | null;
+  cause?: string | null;
+  text?: string | null;
+}
 
-const whyPaused = ({ cause }: Facts, locale: Locale) => PAUSE_PHRASES[PauseReason.parse(cause)][locale];
+type Wording = (facts: ConcernFacts) => [summary: string, fix: string];
 
-const en: Record<ConcernKind, Wording> = {
+const whyPaused = ({ cause }: ConcernFacts, locale: Locale) => own(PAUSE_PHRASES, cause ?? "")?.[locale];
+
+const en = {
   approval: ({ item }) => [
     "A tool call waits for approval.",
     `Read it with \`watchbill approve\`. Then run \`watchbill approve ${item}\` or \`watchbill deny ${item}\`.`,
@@ -104,9 +115,9 @@ const en: Record<ConcernKind, Wording> = {
     `Its queue has not been cleared in an hour. Runs waiting: ${count}.`,
     "Raise its quota.max, or narrow its events with `filter` or `dedupe`.",
   ],
-};
+} satisfies Record<string, Wording>;
 
-const zh: typeof en = {
+const zh: Record<keyof typeof en, Wording> = {
   approval: ({ item }) => [
     "有工具调用等待批准。",
     `先用 \`watchbill approve\` 查看，再执行 \`watchbill approve ${item}\` 或 \`watchbill deny ${item}\`。`,
@@ -197,8 +208,4 @@ const zh: typeof en = {
   ],
 };
 
-/** What is wrong and what to do about it, in words for people. */
-export function describeSymptom(facts: Facts, locale: Locale) {
-  const [summary, fix] = { en, zh }[locale][facts.kind](facts);
-  return { summary, fix };
-}
+export const CONCERN_TEXTS: Record<Locale, typeof zh> = { en, zh };

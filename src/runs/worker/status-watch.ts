@@ -3,12 +3,12 @@ import { systemClock } from "../../lib/clock.ts";
 import { repeat } from "../../lib/repeat.ts";
 import type { Execution } from "../store.ts";
 
-export type Standing = Pick<Execution, "status" | "ended_at">;
+export type RunStatus = Pick<Execution, "status" | "ended_at">;
 
 /** Tells the workers in this process what was done to their executions, on whichever server. */
-export interface Oversight {
+export interface StatusWatch {
   /** Gives a function that ends the watch. Any number of workers may watch one execution. */
-  watch(executionId: string, notice: (standing: Standing) => void): () => void;
+  watch(executionId: string, notice: (status: RunStatus) => void): () => void;
   stop(): Promise<void>;
 }
 
@@ -20,10 +20,10 @@ const SWEEP_MS = 3000;
 export const alertWorkers = (tx: Tx, executionId: string) =>
   signalAfterCommit(tx, STATUS_CHANGED, executionId);
 
-export function startOversight(core: Core): Oversight {
-  const watchers = new Set<{ id: string; notice: (standing: Standing) => void }>();
+export function startStatusWatch(core: Core): StatusWatch {
+  const watchers = new Set<{ id: string; notice: (status: RunStatus) => void }>();
   const loop = repeat(
-    { name: "oversight", clock: systemClock, log: core.log, everyMs: SWEEP_MS },
+    { name: "status watch", clock: systemClock, log: core.log, everyMs: SWEEP_MS },
     async () => {
       // One that begins to watch during the query has a newer row than the query may give.
       const watching = [...watchers];
@@ -34,10 +34,10 @@ export function startOversight(core: Core): Oversight {
         .where((eb) => eb("id", "=", eb.fn.any(eb.val(watching.map(({ id }) => id)))))
         .where("status", "not in", ["running", "pending"])
         .execute();
-      const standings = new Map(stopped.map((row) => [row.id, row]));
+      const statuses = new Map(stopped.map((row) => [row.id, row]));
       for (const { id, notice } of watching) {
-        const standing = standings.get(id);
-        if (standing) notice(standing);
+        const status = statuses.get(id);
+        if (status) notice(status);
       }
       return undefined;
     },

@@ -1,0 +1,28 @@
+import { createRoute } from "@hono/zod-openapi";
+import { z } from "zod";
+import { getRobot } from "../../robots/definition/store.ts";
+import { getOwnConversation } from "../../robots/host/conversations.ts";
+import type { Engine } from "../../runs/worker/run.ts";
+import { ChatMessage } from "../../tasks/schema.ts";
+import { json, listOf, problems, router } from "../http/routing.ts";
+import { robotParams } from "../runs/scopes.ts";
+
+const conversation = createRoute({
+  method: "get",
+  path: "/robots/{id}/conversations/{conversation_id}",
+  operationId: "getConversation",
+  summary: "Read the caller's own chat with a robot's host",
+  request: { params: robotParams.extend({ conversation_id: z.string() }) },
+  responses: {
+    200: json(listOf(ChatMessage), "The messages that have been answered, and their answers"),
+    ...problems(404),
+  },
+});
+
+export const conversationRoutes = (core: Engine) =>
+  router().openapi(conversation, async (c) => {
+    const { id, conversation_id } = c.req.valid("param");
+    const robot = await getRobot(core, c.var.actor, id);
+    const { messages } = await getOwnConversation(core, c.var.actor, robot, conversation_id);
+    return c.json({ data: messages }, 200);
+  });
