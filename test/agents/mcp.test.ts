@@ -25,7 +25,7 @@ const start = (mcp, script, more = {}) =>
 const obedient = ({ prompt, results }) =>
   results.length ? says(results[0].slice(0, 200)) : callsTool(/<request>\n(\S+)/.exec(prompt)[1]);
 
-test("X1: a tool that never answers times out, is not sent again, and the run goes on", async () => {
+test("a tool that never answers times out, is not sent again, and the run goes on", async () => {
   const mcp = testMcpServer({ timeout: "2s" });
   const ship = await start({ ops: mcp.settings }, obedient);
   const id = await ship.trigger("bot", "ops__add_one_and_hang");
@@ -35,7 +35,7 @@ test("X1: a tool that never answers times out, is not sent again, and the run go
   expect(mcp.calls()).toHaveLength(1);
 });
 
-test("X2: a wrapped server that exits mid-call is named and replaced, one tree at a time", async () => {
+test("a wrapped server that exits mid-call is named and replaced, one tree at a time", async () => {
   const mcp = testMcpServer({ wrapped: true });
   const ship = await start({ ops: mcp.settings }, obedient);
   expect((await ship.run("bot", "ops__exit")).delivery.content.body).toContain('MCP server "ops"');
@@ -46,7 +46,7 @@ test("X2: a wrapped server that exits mid-call is named and replaced, one tree a
   expect(mcp.pids().map(isAlive)).toEqual([false, false]);
 });
 
-test("X3: a 5 MB result is cut to the cap, with a note", async () => {
+test("a 5 MB result is cut to the cap, with a note", async () => {
   const ship = await start({ ops: testMcpServer().settings }, obedient);
   expect((await ship.run("bot", "ops__flood")).status).toBe("completed");
   expect(ship.model.calls[1].results).toEqual([
@@ -54,7 +54,7 @@ test("X3: a 5 MB result is cut to the cap, with a note", async () => {
   ]);
 });
 
-test("X4: alike and long tool names are distinct, valid, stable, and reach their own tools", async () => {
+test("alike and long tool names are distinct, valid, stable, and reach their own tools", async () => {
   const mcp = { a: testMcpServer({ label: "a" }).settings, b: testMcpServer({ label: "b" }).settings };
   const wanted = (tools) => tools.filter((name) => /send_email|^a__nnn/.test(name));
   const ship = await start(mcp, ({ tools, results }) =>

@@ -11,7 +11,7 @@ const HOUR = 3_600_000;
 const start = (robot, script = () => says("Seen.")) =>
   startWatchbill({ config: { robots: { bot: simpleRobot(robot) } }, script });
 
-test("C4: an event that comes twice at once, after a restart and 7 hours later runs once", async () => {
+test("an event that comes twice at once, after a restart and 7 hours later runs once", async () => {
   let ship = await start();
   const send = () => clientOf(ship).sendHook("bot", "ci", { event_id: "e1" });
   const replies = await Promise.all([send(), send()]);

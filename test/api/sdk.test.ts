@@ -38,7 +38,7 @@ test("the built SDK loads no server code and nothing of Node's", () => {
       reached.add(name.startsWith(".") ? join(dirname(file), name) : name);
   }
   const outside = [...reached].filter((file) => !file.startsWith("dist/sdk/"));
-  expect(outside.sort()).toEqual(["dist/base/json.js", "eventsource-parser", "lossless-json"]);
+  expect(outside.sort()).toEqual(["dist/lib/json.js", "eventsource-parser", "lossless-json"]);
 });
 
 test("the package's SDK manages a robot, and the reference page needs no other host", async () => {

@@ -50,7 +50,7 @@ test.each([
   ],
   ["given an unknown key", (text) => `${text}robtos: {}\n`],
 ])(
-  "F1: a file that is %s is refused, on reload and at a restart, and all schedules keep firing",
+  "a file that is %s is refused, on reload and at a restart, and all schedules keep firing",
   async (_, damage) => {
     const robots = Object.fromEntries(
       Array.from({ length: 17 }, (_, at) => [`r${at}`, simpleRobot({ clock: { cron: "0 9 * * *" } })]),
@@ -70,7 +70,7 @@ test.each([
   },
 );
 
-test("F3: secrets are stored as references or encrypted, and a changed .env takes effect on apply", async () => {
+test("secrets are stored as references or encrypted, and a changed .env takes effect on apply", async () => {
   const config = {
     tools: { http: { api: { base_url: "http://127.0.0.1/CANARY-0" } } },
     robots: { bot: simpleRobot() },

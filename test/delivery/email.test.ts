@@ -79,7 +79,7 @@ test("a target's template frames the result, and changing it or the subject canc
   expect(smtp.mails[1].html).toContain("<strong>bot</strong>");
 });
 
-test("D7: TLS from the first byte and STARTTLS each carry results and test sends", async ({ skip }) => {
+test("TLS from the first byte and STARTTLS each carry results and test sends", async ({ skip }) => {
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(tempFolder(), name));
   const options =
     "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1";

@@ -239,7 +239,7 @@ test("unsigned, stale, altered, oversized and repeated requests do nothing", asy
   expect(lark.texts("ann")).toHaveLength(1);
 });
 
-test("D2, D6: a code in an HTTP 200 is no success, refused markup goes as text, and files follow the result", async () => {
+test("a code in an HTTP 200 is no success, refused markup goes as text, and files follow the result", async () => {
   const script = [
     callsTool("attach_file", { title: "sales.csv", content: "a,b" }),
     says('**Up** <at user_id="all"></at> @_all'),

@@ -98,7 +98,7 @@ test("a migrated group is followed, whether a message or a refusal tells of it",
   ]);
 });
 
-test("D3: a wrong chat id is tried once, and its result is sent when the id is corrected", async () => {
+test("a wrong chat id is tried once, and its result is sent when the id is corrected", async () => {
   const telegram = await startTelegram(
     ({ chat_id }) =>
       chat_id.startsWith("-9") && { error_code: 400, description: "Bad Request: chat not found" },
@@ -132,7 +132,7 @@ test("D3: a wrong chat id is tried once, and its result is sent when the id is c
   expect(ship.model.calls).toHaveLength(2);
 });
 
-test("D4, D5, D6: a long result goes in whole parts, and a rate limit stops the chat and repeats none", async () => {
+test("a long result goes in whole parts, and a rate limit stops the chat and repeats none", async () => {
   const prose = `<a@example.com> & x_y*\n\n${"Family 👨‍👩‍👧‍👦 ".repeat(350)}`;
   const code = Array.from({ length: 220 }, (_, line) => `if (a < ${line}) b &= 1;`).join("\n");
   const limited = { error_code: 429, description: "Too Many Requests", parameters: { retry_after: 30 } };
@@ -298,7 +298,7 @@ test("/subscribe says when the chat's subscription is paused, and makes a new on
   expect(telegram.texts("-1").filter((text) => text === "Result 1")).toHaveLength(1);
 });
 
-test("F2: the token reaches no log, row or reply when a send times out or the error echoes the URL", async () => {
+test("the token reaches no log, row or reply when a send times out or the error echoes the URL", async () => {
   const telegram = await startTelegram((_, { url }) =>
     telegram.requests.length === 1
       ? never()

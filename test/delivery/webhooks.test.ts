@@ -108,7 +108,7 @@ test("a destination that hangs delays no other", async () => {
   );
 });
 
-test("B4: a streak of failures is told once, and so is the recovery", async () => {
+test("a streak of failures is told once, and so is the recovery", async () => {
   const robots = { bot: simpleRobot({ clock: { cron: "*/5 * * * *" } }) };
   const ship = await startWatchbill({
     config: { robots },

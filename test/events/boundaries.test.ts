@@ -17,13 +17,13 @@ const importsOf = (file) =>
     join(dirname(file), path),
   );
 
-test("rule 5: the backbone reaches no agent, model or router code, directly or not", () => {
+test("the backbone reaches no agent, model or router code, directly or not", () => {
   const reached = new Set(sourcesIn("src/events"));
   for (const file of reached) for (const next of importsOf(file)) reached.add(next);
   expect(new Set([...reached].map((file) => file.split("/")[1]))).toEqual(new Set(["events", "db", "lib"]));
 });
 
-test("rule 9: a service imports only the event client, schemas, and helpers for time and errors", () => {
+test("a service imports only the event client, schemas, and helpers for time and errors", () => {
   const imported = new Set(sourcesIn("src/services").flatMap(importsOf));
   expect([...imported].sort()).toEqual([
     "src/events/client.ts",
@@ -34,7 +34,7 @@ test("rule 9: a service imports only the event client, schemas, and helpers for 
   expect(importsOf("src/feedback/schema.ts")).toEqual([]);
 });
 
-test("rule 7: a type's publisher registers it; the backbone names no type but its own", () => {
+test("a type's publisher registers it; the backbone names no type but its own", () => {
   const backbone = sourcesIn("src/events")
     .map((file) => readFileSync(file, "utf8"))
     .join("");
@@ -76,7 +76,7 @@ export const types: NewEvent["type"][] = ["token.created", "token.forged"];`,
   ]);
 });
 
-test("rule 8: there are three commands, and registering a fourth throws", () => {
+test("there are three commands, and registering a fourth throws", () => {
   const registry = createRegistry();
   registry.register(BUILT_IN_TYPES);
   expect(registry.list().filter(({ kind }) => kind === "command")).toHaveLength(3);

@@ -67,7 +67,7 @@ test("rules 1 and 3: an idle agent is started, and the chain holds its events an
   expect((await ship.get("/v1/dead-letters")).data).toEqual([]);
 });
 
-test("rule 3: a failed execution and an unknown agent are answered too", async () => {
+test("a failed execution and an unknown agent are answered too", async () => {
   const ship = await startWatchbill({ script: [failsWith(402, "No credit")] });
   const request = await ask(ship);
   expect((await answerTo(ship, request, RESPONSE)).payload).toMatchObject({
@@ -211,7 +211,7 @@ async function startRouter(ship, broker) {
   return router;
 }
 
-test("rule 2: the router runs alone with no database, and answers what was queued while it was down", async (context) => {
+test("the router runs alone with no database, and answers what was queued while it was down", async (context) => {
   const broker = await createBroker(context);
   const ship = await startWatchbill({ env: { AMQP_URL: broker.url }, script: [says("Will do.")] });
   expect(await watchbill({ folder: ship.folder, env: {} }, "feedback-router")).toMatchObject({

@@ -56,7 +56,7 @@ test("an event is filled out to eight keys, stored once, and listed by pattern",
   }
 });
 
-test("rule 10: what is not a valid envelope, or is Watchbill's own type, is refused and stores nothing", async () => {
+test("what is not a valid envelope, or is Watchbill's own type, is refused and stores nothing", async () => {
   const ship = await startWatchbill();
   const before = await eventsOf(ship, "#");
   for (const [body, status, text] of [

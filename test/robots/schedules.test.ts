@@ -35,7 +35,7 @@ test("a scheduled run goes from the config to a webhook whose signature verifies
   expect(ship.model.calls[0].prompt).toMatch(/Monday,? 11 January 2027 at 09:00 in Europe\/Berlin/);
 });
 
-test("S1: listing and editing a robot whose slot is due does not lose or double the slot", async () => {
+test("listing and editing a robot whose slot is due does not lose or double the slot", async () => {
   const ship = await start("2027-01-11T00:59:00Z", scheduled({ cron: "0 1 * * *" }));
   // The time passes with no timer fired: the tick has not come yet.
   ship.clock.now = () => new Date("2027-01-11T01:00:01Z");
@@ -47,21 +47,21 @@ test("S1: listing and editing a robot whose slot is due does not lose or double 
   expect(ship.model.calls).toHaveLength(1);
 });
 
-test("S2: a slot in the spring gap runs once, as the gap ends", async () => {
+test("a slot in the spring gap runs once, as the gap ends", async () => {
   const ship = await start("2027-03-13T12:00:00Z", scheduled({ cron: "30 2 * * *", tz: "America/New_York" }));
   for (const time of ["06:30", "07:00", "07:30"]) await ship.setTime(`2027-03-14T${time}:00Z`);
   expect(await slots(ship)).toEqual(["03-14T07:00 ran"]);
   expect(await nextRun(ship)).toBe("2027-03-15T06:30:00.000Z");
 });
 
-test("S2: a slot in the repeated hour runs once", async () => {
+test("a slot in the repeated hour runs once", async () => {
   const ship = await start("2027-11-06T12:00:00Z", scheduled({ cron: "30 1 * * *", tz: "America/New_York" }));
   for (const time of ["05:30", "06:10", "06:30"]) await ship.setTime(`2027-11-07T${time}:00Z`);
   expect(await slots(ship)).toEqual(["11-07T05:30 ran"]);
   expect(await nextRun(ship)).toBe("2027-11-08T06:30:00.000Z");
 });
 
-test("S3: slots follow their zone through the year, and every schedule shows its zone", async () => {
+test("slots follow their zone through the year, and every schedule shows its zone", async () => {
   const robots = {
     daily: simpleRobot({ clock: { cron: "0 13 * * *", tz: "Pacific/Auckland" } }),
     plain: simpleRobot({ clock: { cron: "0 13 * * *" } }),
@@ -79,7 +79,7 @@ test("S3: slots follow their zone through the year, and every schedule shows its
   expect(await nextRun(ship)).toBe("2027-07-15T01:00:00.000Z");
 });
 
-test("S4: a wait too long for a timer neither fires early nor holds up other schedules", async () => {
+test("a wait too long for a timer neither fires early nor holds up other schedules", async () => {
   const robots = {
     daily: simpleRobot({ clock: { cron: "0 4 1 * *" } }),
     other: simpleRobot({ clock: { cron: "0 5 1 1 *" } }),
@@ -92,7 +92,7 @@ test("S4: a wait too long for a timer neither fires early nor holds up other sch
   expect(await slots(ship)).toEqual(["02-01T04:00 ran"]);
 });
 
-test("S5: after downtime the latest slot runs once, the others are missed, and that is told", async () => {
+test("after downtime the latest slot runs once, the others are missed, and that is told", async () => {
   const first = await start("2027-01-11T08:00:00Z", scheduled({ cron: "0 9 * * *" }));
   const second = await first.restart("2027-01-14T15:00:00Z");
   await second.settle();
@@ -134,7 +134,7 @@ test.each([{ every: "2s" }, { cron: "* * * * *", tz: "Europe/Berlin" }])(
   },
 );
 
-test("S6: slots during a long run are skipped with the reason, not queued, and told once", async () => {
+test("slots during a long run are skipped with the reason, not queued, and told once", async () => {
   const slow = gate();
   const config = scheduled({ cron: "*/20 * * * *" }, { executor: { max_duration: "3h" } });
   const ship = await startWatchbill({
@@ -161,7 +161,7 @@ test("S6: slots during a long run are skipped with the reason, not queued, and t
   expect(ship.receiver.notices().slice(1)).toEqual([expect.stringContaining("runs again, after 6 skipped")]);
 });
 
-test("S7: reloads and a second server fire a slot once, and deletion stops it", async () => {
+test("reloads and a second server fire a slot once, and deletion stops it", async () => {
   const config = scheduled({ times: ["09:00"] });
   const ship = await start("2027-01-11T08:00:00Z", config);
   for (let reload = 0; reload < 3; reload++) expect(await ship.apply(config)).toEqual([]);

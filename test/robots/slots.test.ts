@@ -37,7 +37,7 @@ test("catching up finds exactly the slots that a server running all along would 
   );
 });
 
-test("S4: the system clock waits out a delay that overflows a 32-bit timer", () => {
+test("the system clock waits out a delay that overflows a 32-bit timer", () => {
   vi.useFakeTimers();
   const action = vi.fn();
   systemClock.at(Date.now() + 2_678_340_000, action);

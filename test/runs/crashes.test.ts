@@ -21,7 +21,7 @@ async function crashAndRestart(server, project, mcp) {
   return serveBinary(project);
 }
 
-test("C1, M6: after kill -9 a run finishes unaided and repeats no recorded call", async () => {
+test("after kill -9 a run finishes unaided and repeats no recorded call", async () => {
   const mcp = testMcpServer();
   const script = [
     callsTool("ops__add_one", {}, { reasoning: "R1" }),
@@ -46,7 +46,7 @@ test("C1, M6: after kill -9 a run finishes unaided and repeats no recorded call"
   expect(project.receiver.results()).toEqual(["Done."]);
 });
 
-test("C2a: retrying the model after a tool call does not run the tool again", async () => {
+test("retrying the model after a tool call does not run the tool again", async () => {
   const mcp = testMcpServer();
   const ship = await startWatchbill({
     config: withTools(mcp),
@@ -56,7 +56,7 @@ test("C2a: retrying the model after a tool call does not run the tool again", as
   expect(mcp.calls()).toEqual(["add_one"]);
 });
 
-test("C2b: a tool cut off by kill -9 is made again only if it is read-only", async () => {
+test("a tool cut off by kill -9 is made again only if it is read-only", async () => {
   const mcp = testMcpServer({ timeout: "5s" });
   const both = {
     calls: ["ops__add_one_and_hang", "ops__look_for_ever"].map((name) => ({ name, args: "{}" })),
@@ -73,7 +73,7 @@ test("C2b: a tool cut off by kill -9 is made again only if it is read-only", asy
   await second.signal("SIGTERM");
 });
 
-test("C3: a run that takes its server down at every resume fails after three, and others go on", async () => {
+test("a run that takes its server down at every resume fails after three, and others go on", async () => {
   const project = await createProject({
     config: { robots: { bot: simpleRobot() } },
     script: ({ prompt }) => (prompt.includes("poison") ? never() : says("Fine.")),

@@ -23,7 +23,7 @@ test.each([
   ["tokens", { tokens: 1000 }, 4],
   ["usd", { usd: 0.5 }, 2],
   ["steps", { steps: 5 }, 3],
-])("B1: %s stop a run that would never end, with one notice", async (_, budget, calls) => {
+])("%s stop a run that would never end, with one notice", async (_, budget, calls) => {
   const ship = await startSpender({ budget });
   expect(await ship.run("bot")).toMatchObject({
     status: "failed",
@@ -51,7 +51,7 @@ test("cost_limit stops the run that reaches it and refuses more until the next m
   expect(ship.model.calls).toHaveLength(4);
 });
 
-test("B3: repeating one failing call fails the run as a loop", async () => {
+test("repeating one failing call fails the run as a loop", async () => {
   const ship = await startWatchbill({
     config: { agents: { scout: { tools: ["fetch_url"] } }, robots: { bot: simpleRobot() } },
     script: () => callsTool("fetch_url", {}),

@@ -8,7 +8,7 @@ import { until } from "../support/until.ts";
 const config = { robots: { bot: simpleRobot() } };
 const faultsOf = async (ship, id) => (await ship.transcript(id)).filter(({ kind }) => kind === "fault");
 
-test("M1a: a 429 is asked again no sooner than its Retry-After", async () => {
+test("a 429 is asked again no sooner than its Retry-After", async () => {
   const ship = await startWatchbill({
     config,
     script: [failsWith(429, "Slow down", { "retry-after": "2" }), says("Done.")],
@@ -56,7 +56,7 @@ test("a long Retry-After holds no job, counts towards no time limit, and survive
   expect((await ship.ended(id)).status).toBe("completed");
 });
 
-test("M5: a silent stream is closed at the model's timeout and asked again", async () => {
+test("a silent stream is closed at the model's timeout and asked again", async () => {
   const ship = await startWatchbill({
     config,
     modelSettings: { timeout: "2s" },
@@ -71,7 +71,7 @@ test("M5: a silent stream is closed at the model's timeout and asked again", asy
   expect(ship.receiver.results()).toEqual(["Done."]);
 });
 
-test("M2: broken arguments run no tool, and the history sent next is valid", async () => {
+test("broken arguments run no tool, and the history sent next is valid", async () => {
   const ship = await startWatchbill({
     config: { ...config, agents: { scout: { tools: ["fetch_url"] } } },
     script: [callsTool("fetch_url", '{"url": "ht'), says("Done.")],
@@ -87,7 +87,7 @@ test.each([
   ["replies with null content", () => says(""), "empty reply", 9],
   ["an unknown model", () => failsWith(404), "was not found", 1],
   ["a spent account", () => failsWith(429, "insufficient_quota"), "no quota", 1],
-])("M3: %s fail the run with that cause and deliver no result", async (_, script, cause, requests) => {
+])("%s fail the run with that cause and deliver no result", async (_, script, cause, requests) => {
   const ship = await startWatchbill({ config, script });
   expect(await ship.run("bot")).toMatchObject({ status: "failed", error: expect.stringContaining(cause) });
   expect(ship.model.calls).toHaveLength(requests);

@@ -17,32 +17,29 @@ test.each([
   [100_000, "completed"],
   [15_000, "completed"],
   [3000, "failed"],
-])(
-  "M4: with room for %i bytes, each retry is smaller and whole, and the run ends %s",
-  async (room, status) => {
-    const reading = { calls: [1, 2, 3, 4, 5, 6].map((n) => call("site", { path: `/${n}` })) };
-    const overflow = failsWith(400, "This model's maximum context length is exceeded");
-    const ship = await startReader(
-      ({ results, request }) =>
-        !results.length ? reading : request.body.length > room ? overflow : says("Read."),
-      { page: "word ".repeat(6000) },
-    );
-    const run = await ship.run("bot");
-    expect(run.status).toBe(status);
-    if (status === "failed") expect(run.error).toContain("context window");
-    const tries = ship.model.calls.slice(1);
-    expect(tries.length).toBeGreaterThan(1);
-    expect(tries.length).toBeLessThan(12);
-    for (const [at, { body, prompt, request }] of tries.entries()) {
-      expect(request.body.length).toBeLessThan(tries[at - 1]?.request.body.length ?? Infinity);
-      expect(prompt).toContain("Look around.");
-      const asked = body.messages.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id));
-      expect(body.messages.flatMap(({ tool_call_id }) => tool_call_id ?? [])).toEqual(asked);
-    }
-  },
-);
+])("with room for %i bytes, each retry is smaller and whole, and the run ends %s", async (room, status) => {
+  const reading = { calls: [1, 2, 3, 4, 5, 6].map((n) => call("site", { path: `/${n}` })) };
+  const overflow = failsWith(400, "This model's maximum context length is exceeded");
+  const ship = await startReader(
+    ({ results, request }) =>
+      !results.length ? reading : request.body.length > room ? overflow : says("Read."),
+    { page: "word ".repeat(6000) },
+  );
+  const run = await ship.run("bot");
+  expect(run.status).toBe(status);
+  if (status === "failed") expect(run.error).toContain("context window");
+  const tries = ship.model.calls.slice(1);
+  expect(tries.length).toBeGreaterThan(1);
+  expect(tries.length).toBeLessThan(12);
+  for (const [at, { body, prompt, request }] of tries.entries()) {
+    expect(request.body.length).toBeLessThan(tries[at - 1]?.request.body.length ?? Infinity);
+    expect(prompt).toContain("Look around.");
+    const asked = body.messages.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id));
+    expect(body.messages.flatMap(({ tool_call_id }) => tool_call_id ?? [])).toEqual(asked);
+  }
+});
 
-test("M4: a task that alone is too long fails after one request", async () => {
+test("a task that alone is too long fails after one request", async () => {
   const ship = await startReader(() => failsWith(400, "prompt is too long"));
   expect((await ship.run("bot")).error).toContain("context window");
   expect(ship.model.calls).toHaveLength(1);
@@ -123,7 +120,7 @@ test.each([
     "completed",
     10,
   ],
-])("B3: the loop guard judges %s", async (_, script, status, calls) => {
+])("the loop guard judges %s", async (_, script, status, calls) => {
   const ship = await startReader(script);
   expect((await ship.run("bot")).status).toBe(status);
   expect(ship.model.calls).toHaveLength(calls);

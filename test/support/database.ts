@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import pg from "pg";
 import { inject, onTestFinished } from "vitest";
+import { until } from "./until.ts";
 
 export async function query(url, text, values = []) {
   const client = new pg.Client(url);
@@ -36,3 +37,16 @@ export async function dumpDatabase(url) {
 /** Moves the job engine's clock past the heartbeats of workers that have died. */
 export const expireHeartbeats = (url) =>
   query(url, "update pgboss.job set heartbeat_on = now() - interval '1 minute' where state = 'active'");
+
+/** Ages the held jobs by more than a lease, in steps that a live worker's heartbeat must make up for. */
+export async function outlastLease(url) {
+  const aged =
+    "select from pgboss.job where state = 'active' and retry_count = 0 and heartbeat_on < now() - interval '5 seconds'";
+  for (let step = 0; step < 2; step++) {
+    await query(
+      url,
+      "update pgboss.job set heartbeat_on = now() - interval '5.5 seconds' where state = 'active'",
+    );
+    await until(async () => (await query(url, aged)).length === 0);
+  }
+}

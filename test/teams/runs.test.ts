@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { serveBinary, watchbill } from "../support/binary.ts";
-import { expireHeartbeats } from "../support/database.ts";
+import { expireHeartbeats, outlastLease } from "../support/database.ts";
 import { testMcpServer } from "../support/mcp.ts";
 import { call, callsTool, failsWith, says } from "../support/model.ts";
 import { createProject } from "../support/project.ts";
@@ -37,7 +37,7 @@ const splitting = ({ chained = false } = {}) => [
   says("All done."),
 ];
 
-test("T3: three leaders split their work, and wait without a slot", async () => {
+test("three leaders split their work, and wait without a slot", async () => {
   const ship = await crewed(
     LED,
     { "team-lead": splitting(), ann: [says("From ann.")], bob: [says("From bob.")] },
@@ -52,7 +52,7 @@ test("T3: three leaders split their work, and wait without a slot", async () => 
 });
 
 test.each(["fails", "is cancelled", "times out"])(
-  "T2: when A %s, B never starts and the leader is woken once",
+  "when A %s, B never starts and the leader is woken once",
   async (how) => {
     const scripts = {
       "team-lead": splitting({ chained: true }),
@@ -88,15 +88,16 @@ test.each(["fails", "is cancelled", "times out"])(
   },
 );
 
-test("T1: in a leaderless swarm one member claims the task, and a former owner's late write is refused", async () => {
+test("in a leaderless swarm one member claims the task, and a former owner's late write is refused", async () => {
   const late = gate();
   const ship = await crewed({}, { ann: [after(late.opened, says("Stale."))], bob: [says("Fresh.")] });
   expect((await ship.run("bot")).error).toMatch(/nobody may claim/);
   for (const name of ["ann", "bob", "cy"]) await ship.ok("POST", "/v1/teams/crew/members", { name });
   const id = await ship.trigger("bot");
   await until(() => ship.model.calls.length === 1);
-  // A claim does not expire, so a call that outlasts a job's lease many times over keeps it.
-  await ship.advance(60_000);
+  // A claim does not expire, so a call that outlasts a job's lease keeps it.
+  await outlastLease(ship.databaseUrl);
+  expect(ship.model.calls).toHaveLength(1);
   expect((await board(ship)).at(-1)).toMatchObject({ status: "in_progress", owner: "ann" });
   await ship.ok("DELETE", "/v1/teams/crew/members/ann");
   late.open();
@@ -105,7 +106,7 @@ test("T1: in a leaderless swarm one member claims the task, and a former owner's
   expect(JSON.stringify(await ship.transcript(id))).not.toContain("Stale.");
 });
 
-test("T4, T5: mail reaches a waiting leader once, and its own notes wake nothing", async () => {
+test("mail reaches a waiting leader once, and its own notes wake nothing", async () => {
   const read = gate();
   const note = callsTool("send-message", { to: "team-lead", message: "Note to self" });
   const ship = await crewed(LED, {
@@ -182,7 +183,7 @@ test("on the clock, a leader may have nothing to report", async () => {
   expect(await ship.executions("bot")).toMatchObject([{ status: "completed", quiet: true }]);
 });
 
-test("B2: one budget covers a tree in which every agent delegates", async () => {
+test("one budget covers a tree in which every agent delegates", async () => {
   const usage = { input: 200, output: 100 };
   const breeding = [
     { calls: [1, 2, 3].map((n) => call("create-task", { title: `Part ${n}` })), usage },

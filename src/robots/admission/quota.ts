@@ -48,3 +48,6 @@ export function whyQueueIsFull(
 
 /** Gives a locked robot's free places to its queued runs, oldest first. */
 export const admitQueued = (tx: Tx, { id, spec }: Robot) => dequeueRuns(tx, id, spec.robot_config.quota.max);
+
+export const isQuotaFull = async (tx: Tx, robot: Robot | undefined) =>
+  robot !== undefined && (await countPlaces(tx, robot.id)).held >= robot.spec.robot_config.quota.max;

@@ -11,7 +11,7 @@ import { NO_ANSWER } from "../../runs/waits/questions.ts";
 import type { Outcome, Wait } from "../../runs/waits/store.ts";
 import { openWaits, settleWaits } from "../../runs/waits/store.ts";
 import { admitRun } from "../admission/admit.ts";
-import { admitQueued, countPlaces } from "../admission/quota.ts";
+import { admitQueued, isQuotaFull } from "../admission/quota.ts";
 import { lockRobot, lockRobotFor, type Robot, requireWriter } from "../definition/store.ts";
 import { getExecution } from "../history/runs.ts";
 import { settleRun } from "../phases/outcome.ts";
@@ -55,8 +55,7 @@ export function requireStatus({ id, status }: Execution, allowed: ExecutionStatu
 
 /** Lets an execution that holds no slot go on: at once if one is free, else from the queue. */
 export async function letContinue(tx: Tx, { robot, execution }: Locked): Promise<Execution> {
-  const isFull =
-    robot !== undefined && (await countPlaces(tx, robot.id)).held >= robot.spec.robot_config.quota.max;
+  const isFull = await isQuotaFull(tx, robot);
   return continueExecution(tx, execution, { queued: isFull || execution.plan_at !== null });
 }
 

@@ -1,4 +1,5 @@
 import type { RunKind } from "../../runs/worker/kinds.ts";
+import { isQuotaFull } from "../admission/quota.ts";
 import type { Robot } from "../definition/store.ts";
 import { lockRobot } from "../definition/store.ts";
 import { settleRun, settleWait } from "./outcome.ts";
@@ -9,5 +10,6 @@ export const robotRuns: RunKind<Robot | undefined> = {
   work: runPhases,
   lock: async (tx, { robot_id }) => (robot_id === null ? undefined : lockRobot(tx, robot_id)),
   onWait: async (tx, execution, robot) => robot && settleWait(tx, robot, execution),
+  isFull: isQuotaFull,
   onEnd: async (tx, execution, robot) => robot && settleRun(tx, robot, execution),
 };

@@ -13,6 +13,8 @@ export interface RunKind<Held = unknown> {
   lock?(tx: Tx, execution: Execution): Promise<Held>;
   /** Something in the run waits for a person. */
   onWait?(tx: Tx, execution: Execution, held: Held): Promise<void>;
+  /** Whether a run that has given up its place must queue for another. */
+  isFull?(tx: Tx, held: Held): Promise<boolean>;
   onEnd?(tx: Tx, execution: Execution, held: Held): Promise<void>;
 }
 

@@ -2,6 +2,7 @@ import type { Tx } from "../../db/core.ts";
 import { transact } from "../../db/core.ts";
 import { release, wake } from "../../db/jobs/leases.ts";
 import type { Execution } from "../store.ts";
+import { continueExecution } from "../transitions.ts";
 import { dropOrphans, suspendIfIdle } from "../waits/idle.ts";
 import { insertWaits, openWaits } from "../waits/store.ts";
 import type { WaitingFor } from "./interruptions.ts";
@@ -29,7 +30,12 @@ export function letGo(
       const open = await openWaits(tx, execution.id).execute();
       if (open.length === 0) return;
       if (!locksFirst) throw LOCK_FIRST;
-      const [oldest] = await dropOrphans(tx, execution, open);
+      const [oldest, ...others] = await dropOrphans(tx, execution, open);
+      // What a withdrawn wait held up can go on, and must not stand until another is settled.
+      if (execution.status === "waiting" && (!oldest || others.length + 1 < open.length))
+        return void (await continueExecution(tx, execution, {
+          queued: (await kind.isFull?.(tx, held)) ?? false,
+        }));
       if (!oldest) return;
       await suspendIfIdle(tx, execution, oldest);
       await kind.onWait?.(tx, execution, held);

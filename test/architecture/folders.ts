@@ -1,0 +1,41 @@
+/** The folders of `src`. Each knows only those before it: their code, and their tables. */
+export const FOLDERS = [
+  "lib",
+  "db",
+  "events",
+  "access",
+  "models",
+  "tools",
+  "loop",
+  "agents",
+  "teams",
+  "tasks",
+  "runs",
+  "delegation",
+  "channels",
+  "delivery",
+  "inbound",
+  "robots",
+  "feedback",
+  "chat-commands",
+  "health",
+  "maintenance",
+  "config",
+  "imports",
+  "api",
+  "server",
+  "sdk",
+  "services",
+  "cli",
+];
+
+/** Where a file may use a table that the rules keep from it, and why. */
+export const EXCEPTIONS = {
+  // A step of a task passes that task's fence and frees its reservation in the statement that records it.
+  "runs/journal/transcript.ts": "tasks",
+  // A subscription names its robot. These ask who made that robot, or whether it still exists.
+  "delivery/lost-addresses.ts": "robots",
+  "delivery/rebind.ts": "robots",
+  "delivery/resend.ts": "robots",
+  "delivery/subscriptions.ts": "robots",
+};
