@@ -1962,19 +1962,18 @@ export interface Operations {
   }, options?: CallOptions): Promise<{
     data: DirectoryEntry[];
   }>;
-  /** Read the caller's own chat with a robot's host. `GET /v1/robots/{id}/conversations/{conversation_id}` */
-  getConversation(id: string | number, conversation_id: string | number, options?: CallOptions): Promise<{
-    data: ({
-      role: "user" | "assistant" | "system";
-      content: string;
-    })[];
-  }>;
   /** Give the spend and latest receipts of several robots. `GET /v1/standings` */
   listStandings(query: {
     /** Up to 100 member_ids, split on comma. */
     robots: string;
   }, options?: CallOptions): Promise<{
     data: Standing[];
+  }>;
+  /** Name the agents, models and channels that the workspace may use. `GET /v1/choices` */
+  listChoices(options?: CallOptions): Promise<{
+    agents: string[];
+    models: string[];
+    channels: string[];
   }>;
   /** List what a robot has learned. `GET /v1/robots/{id}/memories` */
   listMemories(id: string | number, query?: {
@@ -1988,12 +1987,6 @@ export interface Operations {
     page: number;
     pagesize: number;
   }>;
-  /** List an execution's tasks, the delegated ones too. `GET /v1/executions/{exec_id}/tasks` */
-  listExecutionTasks(exec_id: string | number, options?: CallOptions): Promise<{
-    data: TreeTask[];
-  }>;
-  /** Follow an execution's transcript as it is written. `GET /v1/executions/{exec_id}/steps` */
-  streamSteps(exec_id: string | number, options?: CallOptions): Stream<StepEvent>;
   /** Say when a clock would fire if it were saved now. `POST /v1/clocks/preview` */
   previewClock(body?: {
     /** Implied by cron, every or times. */
@@ -2010,11 +2003,18 @@ export interface Operations {
   }, options?: CallOptions): Promise<{
     data: string[];
   }>;
-  /** Name the agents, models and channels that the workspace may use. `GET /v1/choices` */
-  listChoices(options?: CallOptions): Promise<{
-    agents: string[];
-    models: string[];
-    channels: string[];
+  /** List an execution's tasks, the delegated ones too. `GET /v1/executions/{exec_id}/tasks` */
+  listExecutionTasks(exec_id: string | number, options?: CallOptions): Promise<{
+    data: TreeTask[];
+  }>;
+  /** Follow an execution's transcript as it is written. `GET /v1/executions/{exec_id}/steps` */
+  streamSteps(exec_id: string | number, options?: CallOptions): Stream<StepEvent>;
+  /** Read the caller's own chat with a robot's host. `GET /v1/robots/{id}/conversations/{conversation_id}` */
+  getConversation(id: string | number, conversation_id: string | number, options?: CallOptions): Promise<{
+    data: ({
+      role: "user" | "assistant" | "system";
+      content: string;
+    })[];
   }>;
   /** Download a file that an agent attached to a result. `GET /v1/attachments/{attachment_id}` */
   downloadAttachment(attachment_id: string | number, options?: CallOptions): Promise<Blob>;
@@ -3123,13 +3123,13 @@ export const ROUTES: Record<keyof Operations, Route> = {
   acknowledgeConcern: {"method":"POST","path":"/v1/concerns/{id}/acknowledge","reply":"json"},
   streamChanges: {"method":"GET","path":"/v1/changes","reply":"stream"},
   listDirectory: {"method":"GET","path":"/v1/directory","takes":"query","reply":"json"},
-  getConversation: {"method":"GET","path":"/v1/robots/{id}/conversations/{conversation_id}","reply":"json"},
   listStandings: {"method":"GET","path":"/v1/standings","takes":"query","reply":"json"},
+  listChoices: {"method":"GET","path":"/v1/choices","reply":"json"},
   listMemories: {"method":"GET","path":"/v1/robots/{id}/memories","takes":"query","reply":"json"},
+  previewClock: {"method":"POST","path":"/v1/clocks/preview","takes":"body","reply":"json"},
   listExecutionTasks: {"method":"GET","path":"/v1/executions/{exec_id}/tasks","reply":"json"},
   streamSteps: {"method":"GET","path":"/v1/executions/{exec_id}/steps","reply":"stream"},
-  previewClock: {"method":"POST","path":"/v1/clocks/preview","takes":"body","reply":"json"},
-  listChoices: {"method":"GET","path":"/v1/choices","reply":"json"},
+  getConversation: {"method":"GET","path":"/v1/robots/{id}/conversations/{conversation_id}","reply":"json"},
   downloadAttachment: {"method":"GET","path":"/v1/attachments/{attachment_id}","reply":"file"},
   publishEvent: {"method":"POST","path":"/v1/events","takes":"body","reply":"json"},
   listEvents: {"method":"GET","path":"/v1/events","takes":"query","reply":"json"},
