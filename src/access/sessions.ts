@@ -14,7 +14,7 @@ declare module "../db/database.ts" {
 }
 
 export const SESSION_MS = toMs("30d");
-const MAX_SESSIONS_A_TOKEN = 100;
+const MAX_SESSIONS_PER_TOKEN = 100;
 const PREFIX = "wb_session.";
 
 export const isSessionKey = (text: string) => text.startsWith(PREFIX);
@@ -32,7 +32,7 @@ export const openSession = (core: Core, token: string) =>
       .select("hash")
       .where("token_id", "=", grant.id)
       .orderBy("expires_at", "desc")
-      .offset(MAX_SESSIONS_A_TOKEN - 1);
+      .offset(MAX_SESSIONS_PER_TOKEN - 1);
     await tx.db
       .deleteFrom("sessions")
       .where((eb) => eb("expires_at", "<=", tx.now).or("hash", "in", oldest))

@@ -17,7 +17,7 @@ import { followUp, runCommand } from "./run.ts";
 import { subscribeCommand } from "./subscribe.ts";
 import { rebindCommand, statusCommand, unsubscribeCommand } from "./subscriptions.ts";
 
-const MAX_REQUESTS_A_MINUTE = 20;
+const MAX_REQUESTS_PER_MINUTE = 20;
 
 const helpCommand: Command = {
   ...COMMAND_TEXTS.help,
@@ -103,7 +103,7 @@ const converse = atOnce(async (tx, ask) => {
   return isQuestion && (await followUp(tx, ask)) ? undefined : helpText(ask);
 });
 
-const slowDown = atOnce(async (_, { texts }) => texts.tooFast(MAX_REQUESTS_A_MINUTE));
+const slowDown = atOnce(async (_, { texts }) => texts.tooFast(MAX_REQUESTS_PER_MINUTE));
 
 export const handleMessage: MessageHandler = async (core, app, message, halted) => {
   const { sender, chat } = message;
@@ -121,7 +121,7 @@ export const handleMessage: MessageHandler = async (core, app, message, halted) 
   const isAdmin = isAmong(admins);
   const isAllowed = isAdmin || (allow ? isAmong(allow) : message.insider);
   const user = await transact(core, (tx) => ensureChatUser(tx, app.name, sender));
-  const excess = (await transact(core, (tx) => countRequest(tx, user.user_id))) - MAX_REQUESTS_A_MINUTE;
+  const excess = (await transact(core, (tx) => countRequest(tx, user.user_id))) - MAX_REQUESTS_PER_MINUTE;
   // Only the first one too many is answered, or the refusals would use up the chat's own rate limit.
   if (excess > 1) return async () => {};
   const prepare = excess > 0 ? slowDown : (command?.prepare ?? converse);

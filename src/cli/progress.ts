@@ -27,7 +27,15 @@ export function createProgress(): (execution: ExecutionDetail, entries: Transcri
   const phase = (name: string) => once(name, `▸ ${name}`);
 
   return (
-    { id: run, tasks, phase: current, status, waiting_question: question, waiting_question_id: asked },
+    {
+      id: run,
+      tasks,
+      phase: current,
+      status,
+      waiting_question: question,
+      waiting_question_id: asked,
+      awaits_approval,
+    },
     entries,
   ) => {
     const tasksUpTo = (last: number) => {
@@ -51,7 +59,7 @@ export function createProgress(): (execution: ExecutionDetail, entries: Transcri
     if (status !== "pending") phase(current);
     if (question)
       once(`? ${asked}`, `? ${question}\n  Answer with: watchbill reply ${run} "ANSWER" --question ${asked}`);
-    else if (status === "waiting")
+    else if (awaits_approval)
       once("approval", "? A tool call waits for approval. See it with: watchbill approve");
     else told.delete("approval");
   };

@@ -5,7 +5,7 @@ import { type Core, type Tx, transact } from "./core.ts";
 
 type Work = (tx: Tx) => Promise<unknown>;
 
-const MAX_SHARING = 50;
+const MAX_WORKS_PER_COMMIT = 50;
 
 async function share(core: Core, works: Work[]): Promise<unknown[]> {
   try {
@@ -35,7 +35,7 @@ export async function transactWithOthers<T>(core: Core, key: string, work: (tx: 
   const lines = core.state(linesByKey);
   const line = lines.get(key) ?? {
     waiting: 0,
-    join: batched(MAX_SHARING, (all: Work[]) => share(core, all)),
+    join: batched(MAX_WORKS_PER_COMMIT, (all: Work[]) => share(core, all)),
   };
   lines.set(key, line);
   line.waiting++;

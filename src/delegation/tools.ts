@@ -7,6 +7,7 @@ import { parseInput } from "../lib/validation.ts";
 import type { Ports } from "../runs/agent/run-agent.ts";
 import type { Transcript } from "../runs/journal/transcript.ts";
 import { provenanceOf } from "../runs/store.ts";
+import { dropOrphans } from "../runs/waits/idle.ts";
 import type { TaskRun } from "../runs/worker/run.ts";
 import { insertTask } from "../tasks/board/edit.ts";
 import type { Chart } from "../tasks/store.ts";
@@ -46,6 +47,7 @@ async function callAsMember(
   const visitor = { workspaceId: team.workspace_id, as: member.agent_id, within, provenance };
   const result = await tool.call(tx, visitor, { ...given, teamName: given.teamName || team.name });
   if (tool.effect !== "read-only") await dispatch(tx, within, provenance);
+  if (tool.name === "update-task" || tool.administers) await dropOrphans(tx, run.execution);
   return textResult(stringifyJson(result));
 }
 

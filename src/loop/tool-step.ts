@@ -86,7 +86,9 @@ async function answerCall<Tx>(ports: ToolPorts<Tx>, tools: Tool<Tx>[], request: 
   const tell = ({ text, isError }: Refusal) =>
     journal.record([entry(textResult(text), { is_error: isError })]);
   const leaveInDoubt = (why: string) =>
-    journal.record([entry(textResult(inDoubt(why)), { is_error: true, outcome_unknown: true })]);
+    journal.record([
+      entryFor(identity, textResult(inDoubt(why)), Infinity, { is_error: true, outcome_unknown: true }),
+    ]);
 
   if (ofKind(sinceLastReply(journal.entries), "tool_started").some((each) => each.call === call))
     return leaveInDoubt(SERVER_STOPPED);

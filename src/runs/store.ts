@@ -57,7 +57,7 @@ interface ExecutionTable extends LeaseColumns, ReservationColumns {
   audience: string | null;
   mode: ExecutionMode;
   status: ExecutionStatus;
-  /** Pending for want of a free slot. */
+  /** Pending for want of a free place. */
   queued: Generated<boolean>;
   /** It is not to start before this time, and stays `queued` until then. */
   plan_at: Date | null;

@@ -16,7 +16,7 @@ export const ENDINGS = ["execution.completed", "execution.failed", "execution.ca
 export const mayRun = ({ status, queued }: Pick<Execution, "status" | "queued">) =>
   status === "running" || (status === "pending" && !queued);
 
-/** Unwinds a worker whose execution is paused, waits for a person, or has lost its slot. */
+/** Unwinds a worker whose execution is paused, waits for a person, or has lost its place. */
 export const suspended = (executionId: string) =>
   new Waiting({ isOver: async (tx) => mayRun(await readExecution(tx, executionId)) });
 
@@ -51,7 +51,7 @@ export async function suspendExecution(tx: Tx, id: string, status: "paused" | "w
 export async function continueExecution(tx: Tx, before: Execution, { queued }: { queued: boolean }) {
   const status = before.started_at && !queued ? "running" : "pending";
   const execution = await setStatus(tx, before.id, { status, queued, paused_at: null });
-  // One that has begun and must queue says so when it gets its slot.
+  // One that has begun and must queue says so when it gets its place.
   const change = before.status === "confirming" ? "confirmed" : "resumed";
   if (!(queued && before.started_at)) reportExecution(tx, execution, change);
   if (!queued) await wake(tx, "executions", execution.id, execution.priority);

@@ -177,6 +177,8 @@ export type ExecutionDetail = {
     content: string;
     tags: string[];
   })[];
+  /** A call waits for a yes, though other tasks may go on. */
+  awaits_approval?: boolean;
   waiting_task_id?: string;
   waiting_question?: string;
   /** Send it with the answer, so that it answers nothing else. */

@@ -2,14 +2,15 @@ import { expect, test } from "vitest";
 import { Definitions } from "../../src/agents/schema.ts";
 import { describeError } from "../../src/lib/errors.ts";
 import { mayConnect } from "../../src/lib/http/address-guard.ts";
+import { callAlone, resultText } from "../../src/tools/tool.ts";
 import { fetchUrlTool, httpTool } from "../../src/tools/web/tools.ts";
 import { startHttp } from "../support/http.ts";
 
 const settings = (allow_private) =>
   Definitions.parse({ tools: { fetch_url: { allow_private } } }).tools.fetch_url;
 const use = (tool, args) =>
-  tool.call(args, new AbortController().signal).then(
-    ({ text }) => text,
+  callAlone(tool, args, "key", new AbortController().signal).then(
+    resultText,
     (error) => `error: ${describeError(error)}`,
   );
 const read = (url, allowed = ["127.0.0.1"]) => use(fetchUrlTool(settings(allowed), ["*"]), { url });

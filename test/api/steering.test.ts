@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { transact } from "../../src/db/core.ts";
-import { sendMessage } from "../../src/tasks/messages.ts";
+import { mailRun } from "../../src/runs/mail.ts";
 import { callsTool, says, taskIn } from "../support/model.ts";
 import { simpleRobot } from "../support/project.ts";
 import { clientOf, reaches, refusal, saying } from "../support/sdk.ts";
@@ -86,7 +86,7 @@ test("an instruction that comes after the last call, just before the run ends, i
     ended = release();
     await until(() => tx.db.selectFrom("transcript_entries").select("id").executeTakeFirst());
     const instruction = { sender: "admin", type: "instruction", body: "In French." };
-    await sendMessage(tx, { workspace_id: "default", execution_id: id, ...instruction });
+    await mailRun(tx, { workspace_id: "default", execution_id: id, ...instruction });
   });
   expect((await ended).delivery.content.body).toBe("Neuf.");
   expect(ship.model.calls).toHaveLength(2);

@@ -4,6 +4,7 @@ import { AHEAD } from "../../src/db/connection.ts";
 import { openDatabase } from "../../src/db/database.ts";
 import { transactWithOthers } from "../../src/db/shared-transactions.ts";
 import { systemClock } from "../../src/lib/clock.ts";
+import { createState } from "../../src/lib/state.ts";
 import { createDatabase } from "../support/database.ts";
 import { gate } from "../support/until.ts";
 
@@ -48,10 +49,11 @@ test("a failure that nobody waited for, or that was swallowed, fails the commit 
 });
 
 test("work that waits under one key shares a commit, and a failure in it undoes only its own", async () => {
+  const state = createState();
   const { db, add, texts } = await openNotes();
   const committed = [];
   const note = (text, key = "robot") =>
-    transactWithOthers({ db, clock: systemClock }, key, async (tx) => {
+    transactWithOthers({ db, clock: systemClock, state }, key, async (tx) => {
       tx.afterCommit(() => committed.push(text));
       await add(tx.db, text);
       return (await sql`select txid_current()`.execute(tx.db)).rows[0].txid_current;
@@ -66,11 +68,12 @@ test("work that waits under one key shares a commit, and a failure in it undoes 
 });
 
 test("work that loses a deadlock is done again at once", async () => {
+  const state = createState();
   const { db, add, texts } = await openNotes();
   const gates = [gate(), gate()];
   const lock = (tx, at) => sql`select pg_advisory_xact_lock(${at})`.execute(tx.db);
   const cross = (at) =>
-    transactWithOthers({ db, clock: systemClock }, `robot ${at}`, async (tx) => {
+    transactWithOthers({ db, clock: systemClock, state }, `robot ${at}`, async (tx) => {
       await lock(tx, at);
       gates[at].open();
       await gates[1 - at].opened;

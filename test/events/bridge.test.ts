@@ -108,7 +108,7 @@ test("with the broker cut off in the middle of 10,000 events and the server kill
   await first.signal("SIGKILL");
   expect(distinct().size).toBeLessThan(10_000);
 
-  await first.sql("update event_bridge set held_until = now()");
+  await first.sql("update leaders set held_until = now()");
   const second = await serveBinary(project);
   await until(() => distinct().size === 10_000);
   expect([...new Set(seen.map(({ envelope }) => envelope.payload))]).toEqual(

@@ -9,7 +9,7 @@ import { agentOf, agentsNamed, byAgent } from "../support/teams.ts";
 import { gate, until } from "../support/until.ts";
 
 /** A run in which ann waits for an approval, while bob is in a model call until `bob.open()`. */
-async function oneOfTwoWaits() {
+async function oneOfTwoWaits(scripts = {}) {
   const [site, bob] = [await startHttp(), gate()];
   const agents = agentsNamed("chief", "lead", "ann", "bob");
   for (const name of ["ann", "bob"]) agents[name].tools = ["lever", "gauge"];
@@ -26,6 +26,7 @@ async function oneOfTwoWaits() {
       lead: [says("Go.")],
       ann: [callsTool("lever", { path: "/ann" }), says("Pulled.")],
       bob: [() => bob.opened.then(() => callsTool("gauge", { path: "/bob" })), says("Read.")],
+      ...scripts,
     }),
   });
   const id = await ship.trigger("bot");
@@ -40,7 +41,7 @@ test("an approval stops only its own task, and the run waits once nothing else c
   const { ship, id, bob, approve, task, reached } = await oneOfTwoWaits();
   await ship.sent();
   expect(ship.receiver.notices()).toEqual([expect.stringContaining("asks for approval")]);
-  expect((await ship.execution(id)).status).toBe("running");
+  expect(await ship.execution(id)).toMatchObject({ status: "running", awaits_approval: true });
 
   bob.open();
   await reaches(ship, id, "waiting");
@@ -74,6 +75,37 @@ test("a run that waits goes on when the task that asked is cancelled", async () 
   await reaches(ship, id, "waiting");
   await ship.ok("PATCH", `/v1/teams/crew/tasks/${(await task("ann")).id}`, { status: "cancelled" });
   expect((await ship.ended(id)).status).toBe("completed");
+});
+
+test("an approval whose task has been cancelled cannot be given", async () => {
+  const { ship, id, bob, asked, task, reached } = await oneOfTwoWaits();
+  await ship.ok("PATCH", `/v1/teams/crew/tasks/${(await task("ann")).id}`, { status: "cancelled" });
+  expect((await ship.request("POST", `/v1/approvals/${asked.id}/approve`)).status).toBe(409);
+  bob.open();
+  await ship.ended(id);
+  expect(reached()).toEqual(["/bob"]);
+});
+
+test("mail reaches a leader while the run waits for a worker's approval", async () => {
+  const { ship, id, bob, approve } = await oneOfTwoWaits();
+  bob.open();
+  await reaches(ship, id, "waiting");
+  await ship.ok("POST", "/v1/teams/crew/messages", { to: "leader", message: "Hurry up." });
+  await until(() => ship.model.calls.some(({ prompt }) => prompt.includes("Hurry up.")));
+  await reaches(ship, id, "waiting");
+  await approve();
+  expect((await ship.ended(id)).status).toBe("completed");
+});
+
+test("a no settles the same call for every task that has asked for it", async () => {
+  const { ship, id, asked, reached } = await oneOfTwoWaits({
+    bob: [callsTool("lever", { path: "/ann" }), says("No.")],
+  });
+  await reaches(ship, id, "waiting");
+  await ship.ok("POST", `/v1/approvals/${asked.id}/deny`);
+  expect((await ship.ended(id)).status).toBe("completed");
+  expect((await ship.get("/v1/approvals")).data.map(({ status }) => status)).toEqual(["denied", "denied"]);
+  expect(reached()).toEqual([]);
 });
 
 test("a model call that outlasts a job's lease keeps its run, and is made once", async () => {

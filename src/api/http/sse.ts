@@ -18,7 +18,7 @@ export type Send = (frame: Frame) => Promise<void>;
 export const STOPPING = "server.stopping";
 
 const MAX_STREAMS = 2000;
-const MAX_STREAMS_A_USER = 500;
+const MAX_STREAMS_PER_USER = 500;
 const WAIT_ABOVE_BYTES = 64 * 1024;
 const DROP_ABOVE_BYTES = 4 * 1024 * 1024;
 const STALL_LIMIT_MS = 30_000;
@@ -47,8 +47,8 @@ export function lastEventId(c: Context): number | undefined {
 
 function takePlace(core: Core, userId: string): () => void {
   const users = core.state(streamingUsers);
-  if (users.length >= MAX_STREAMS || users.filter((each) => each === userId).length >= MAX_STREAMS_A_USER) {
-    const message = `Too many open streams: the limits are ${MAX_STREAMS_A_USER} a user and ${MAX_STREAMS} a server.`;
+  if (users.length >= MAX_STREAMS || users.filter((each) => each === userId).length >= MAX_STREAMS_PER_USER) {
+    const message = `Too many open streams: the limits are ${MAX_STREAMS_PER_USER} a user and ${MAX_STREAMS} a server.`;
     throw new Problem(429, { code: "too_many_streams", message, fix: "Close some and try again." });
   }
   users.push(userId);

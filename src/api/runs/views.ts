@@ -17,6 +17,7 @@ import {
 } from "../../runs/schema.ts";
 import type { Execution } from "../../runs/store.ts";
 import { openQuestion } from "../../runs/waits/questions.ts";
+import { openWaits } from "../../runs/waits/store.ts";
 import { TaskSource, TaskSpec, Validation } from "../../tasks/schema.ts";
 import { isOpen, readPlan, type Task } from "../../tasks/store.ts";
 import { Time, timeOrAbsent } from "../http/time.ts";
@@ -88,6 +89,7 @@ export const ExecutionDetail = ExecutionView.extend({
   results: z.array(TaskResultView),
   delivery: ResultDeliveryView.optional(),
   learning: z.array(Memory).optional(),
+  awaits_approval: z.boolean().optional().describe("A call waits for a yes, though other tasks may go on."),
   waiting_task_id: z.string().optional(),
   waiting_question: z.string().optional(),
   waiting_question_id: z
@@ -197,7 +199,8 @@ export async function executionDetail(
   locale: Locale | undefined,
 ): Promise<ExecutionDetail> {
   const { report, inspiration, goals, learning } = execution.outputs;
-  const [question, tasks, deliveries] = await Promise.all([
+  const [approval, question, tasks, deliveries] = await Promise.all([
+    !execution.ended_at && openWaits(core, execution.id).where("kind", "=", "approval").executeTakeFirst(),
     execution.status === "waiting" ? openQuestion(core, execution.id) : undefined,
     readPlan(core, execution.id),
     report
@@ -216,6 +219,7 @@ export async function executionDetail(
     results: tasks.filter(({ status }) => status === "completed" || status === "failed").map(taskResultView),
     delivery: report && resultDeliveryView(execution, report, deliveries),
     learning,
+    awaits_approval: approval ? true : undefined,
     // A question from deep in a team is that of the plan's task in hand.
     waiting_task_id: question && (question.task_key ?? tasks.find(isOpen)?.key ?? undefined),
     waiting_question: question?.text,

@@ -109,11 +109,12 @@ const paragraphsOf = (tokens: Token[]): Line[] =>
 
 // The parser's time can grow with the square of a paragraph, and its stack with the nesting.
 const MAX_MARKDOWN_LENGTH = 200_000;
-const MAX_MARKERS_A_PARAGRAPH = 2000;
+const MAX_MARKERS_PER_PARAGRAPH = 2000;
 
 /** The parsed text, or nothing if it is too unwieldy to be shown as anything but plain text. */
 export function parseMarkdown(text: string): Token[] | undefined {
-  const isDense = (paragraph: string) => (paragraph.match(/[*_~[]+/g)?.length ?? 0) > MAX_MARKERS_A_PARAGRAPH;
+  const isDense = (paragraph: string) =>
+    (paragraph.match(/[*_~[]+/g)?.length ?? 0) > MAX_MARKERS_PER_PARAGRAPH;
   if (text.length > MAX_MARKDOWN_LENGTH || text.split("\n\n").some(isDense)) return undefined;
   try {
     return lexMarkdown(text);

@@ -4,6 +4,7 @@ create table waits (
   workspace_id text not null,
   execution_id text collate "C" not null references executions on delete cascade,
   owner_task_id bigint references tasks on delete cascade,
+  owner_try int not null default 0,
   call text not null,
   kind text not null,
   matches text not null default '',
@@ -15,7 +16,9 @@ create table waits (
   settled_at timestamptz,
   settled_by text,
   note text,
-  unique (execution_id, matches, call)
+  unique (execution_id, matches, call),
+  check ((status = 'pending') = (settled_at is null)),
+  check (status != 'approved' or settled_by is not null)
 );
 create index waits_open on waits (deadline) where status = 'pending';
 create index waits_of_workspace on waits (workspace_id, created_at desc);
@@ -23,16 +26,16 @@ create index waits_of_task on waits (owner_task_id) where owner_task_id is not n
 
 insert into waits
 select id, workspace_id, execution_id, (select id from tasks where id = substring(call from '^#([0-9]+)/')::bigint),
-       execution_id || '/' || call, 'approval', fingerprint,
+       coalesce(substring(call from '^#[0-9]+/([0-9]+):')::int, 0), execution_id || '/' || call, 'approval', fingerprint,
        jsonb_build_object('agent', agent, 'tool', tool, 'arguments', arguments, 'findings', findings, 'approvers', approvers),
        status, announced, requested_at, expires_at, decided_at, decided_by, reason
 from approvals;
 
 insert into waits
-select q.id, workspace_id, execution_id, null, execution_id || '/' || call, 'question', '',
+select q.id, workspace_id, execution_id, null, 0, execution_id || '/' || call, 'question', '',
        jsonb_build_object('text', text, 'task_id', task_id),
        case when answer is not null then 'answered' when ended_at is null then 'pending' else 'cancelled' end,
-       true, asked_at, null, null, null, answer
+       true, asked_at, null, case when answer is not null then asked_at else ended_at end, null, answer
 from questions q join executions e on e.id = execution_id;
 
 drop table approvals, questions;

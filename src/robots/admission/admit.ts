@@ -58,7 +58,7 @@ export type Admit = (request: RunRequest) => Promise<Execution | Refusal>;
 
 /**
  * Gives a function that starts or queues a run of a locked robot, or says why not. It reads the
- * slots once and then keeps count itself, so calls to it may overlap.
+ * places once and then keeps count itself, so calls to it may overlap.
  */
 export function admissionTo(tx: Tx, robot: Robot, subscriptionId?: string): Admit {
   const { spec, workspace_id } = robot;
@@ -70,22 +70,22 @@ export function admissionTo(tx: Tx, robot: Robot, subscriptionId?: string): Admi
       readAgentSpecs(tx, workspace_id, agentsOf(spec)),
       hasReaders(tx, robot),
     ]);
-  let standing: ReturnType<typeof read> | undefined;
+  let known: ReturnType<typeof read> | undefined;
 
   return async (request) => {
     const refusal = whyRefused(robot, request);
     if (refusal) return refusal;
-    standing ??= read();
-    const [overLimit, slots, catalog, agents, isRead] = await standing;
+    known ??= read();
+    const [overLimit, places, catalog, agents, isRead] = await known;
     if (overLimit) return overLimit;
 
     const { confirming, planAt } = request;
-    const queued = !confirming && (planAt !== undefined || slots.held >= spec.robot_config.quota.max);
+    const queued = !confirming && (planAt !== undefined || places.held >= spec.robot_config.quota.max);
     if (!confirming && !planAt) {
       // Each subscriber has a queue of their own, or sixty slots at nine o'clock would crowd each other out.
-      const full = whyQueueIsFull(robot, { ...slots, queued: slots.ownQueued }, request.waitsItsTurn);
+      const full = whyQueueIsFull(robot, { ...places, queued: places.ownQueued }, request.waitsItsTurn);
       if (full) return full;
-      slots[queued ? "ownQueued" : "held"]++;
+      places[queued ? "ownQueued" : "held"]++;
     }
 
     const execution = await insertExecution(tx, {

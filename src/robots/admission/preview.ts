@@ -17,7 +17,7 @@ export interface Draft {
   catalog: { definitions: unknown; directory: string };
 }
 
-/** Runs a draft. It belongs to no robot, so it takes no slot, and leaves no result or memory. */
+/** Runs a draft. It belongs to no robot, so it takes no place, and leaves no result or memory. */
 export function previewRobot(core: Core, draft: Draft, request: RunRequest): Promise<Execution> {
   return transact(core, async (tx) => {
     const catalogId = await insertCatalog(tx, { ...draft.catalog, applied: false });

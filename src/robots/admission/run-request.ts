@@ -13,9 +13,9 @@ export interface RunRequest {
   /** For a personal robot: whose run it is. */
   subscription?: Pick<Subscription, "id" | "settings" | "locale">;
   replyTo?: ReplyTo;
-  /** It takes no slot until a person confirms it. */
+  /** It takes no place until a person confirms it. */
   confirming?: boolean;
-  /** It takes no slot before this time. */
+  /** It takes no place before this time. */
   planAt?: Date;
   /** Nobody would ask again if it were refused, so it queues beyond `quota.queue`. */
   waitsItsTurn?: boolean;

@@ -8,6 +8,7 @@ import { conflict, forbidden, notFound } from "../../lib/errors.ts";
 import type { PageQuery } from "../../lib/page.ts";
 import type { ApprovalStatus } from "../../runs/approvals/schema.ts";
 import { lockExecution } from "../../runs/transitions.ts";
+import { dropOrphans } from "../../runs/waits/idle.ts";
 import type { Outcome } from "../../runs/waits/store.ts";
 import { seenBy } from "../definition/personal.ts";
 import type { RobotFields } from "../definition/schema.ts";
@@ -65,6 +66,7 @@ export const lockRunOf = async (tx: Tx, { robot_id, execution_id }: RobotApprova
 /** A person's decision. The first one stands, and a late one is refused. */
 export async function decideLocked(tx: Tx, locked: Locked, id: string, decision: Decision) {
   const read = () => approvalsOf(tx).where("approvals.id", "=", id).executeTakeFirstOrThrow();
+  await dropOrphans(tx, locked.execution);
   const { status, reason, expires_at } = await read();
   const closed = (state: string) =>
     conflict({ code: "approval_closed", message: `Approval ${id} ${state}.` });

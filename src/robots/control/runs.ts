@@ -6,7 +6,7 @@ import { unmarkRestored } from "../../runs/restored.ts";
 import type { ExecutionStatus } from "../../runs/schema.ts";
 import type { Execution } from "../../runs/store.ts";
 import { continueExecution, lockExecution, mayRun, suspendExecution } from "../../runs/transitions.ts";
-import { wakeOwner, wasLastOfOwner } from "../../runs/waits/idle.ts";
+import { dropOrphans, wakeOwner } from "../../runs/waits/idle.ts";
 import { NO_ANSWER } from "../../runs/waits/questions.ts";
 import type { Outcome, Wait } from "../../runs/waits/store.ts";
 import { openWaits, settleWaits } from "../../runs/waits/store.ts";
@@ -53,7 +53,7 @@ export function requireStatus({ id, status }: Execution, allowed: ExecutionStatu
   });
 }
 
-/** Lets an execution that holds no slot go on: at once if one is free, else from the queue. */
+/** Lets an execution that holds no place go on: at once if one is free, else from the queue. */
 export async function letContinue(tx: Tx, { robot, execution }: Locked): Promise<Execution> {
   const isFull = await isQuotaFull(tx, robot);
   return continueExecution(tx, execution, { queued: isFull || execution.plan_at !== null });
@@ -74,10 +74,22 @@ export async function settleAndGoOn(
   outcome: Outcome,
 ): Promise<Execution> {
   const { execution } = locked;
-  const [settled] = await settleWaits(tx, execution, [{ id }], outcome);
-  if (!settled || !(await wasLastOfOwner(tx, settled))) return execution;
-  if (execution.status === "waiting") return letContinue(tx, locked);
-  if (mayRun(execution)) await wakeOwner(tx, settled);
+  await dropOrphans(tx, execution);
+  const open = await openWaits(tx, execution.id).execute();
+  const meant = open.find((wait) => wait.id === id);
+  // A no holds for the same call throughout the run.
+  const isTwin = (wait: Wait) => outcome.status === "denied" && wait.matches === meant?.matches;
+  const settled = await settleWaits(
+    tx,
+    execution,
+    open.filter((wait) => wait === meant || isTwin(wait)),
+    outcome,
+  );
+  const left = open.filter((wait) => !settled.some((each) => each.id === wait.id));
+  const freed = settled.filter((wait) => !left.some((other) => other.owner_task_id === wait.owner_task_id));
+  if (execution.status === "waiting" && (freed.length > 0 || left.length === 0))
+    return letContinue(tx, locked);
+  if (mayRun(execution)) for (const wait of freed) await wakeOwner(tx, wait);
   return execution;
 }
 

@@ -28,7 +28,7 @@ declare module "../../db/database.ts" {
 export type HostConversation = Selectable<Tables["host_conversations"]>;
 
 const IDLE_MS = 24 * 3_600_000;
-const MAX_A_USER = 1000;
+const MAX_CONVERSATIONS_PER_USER = 1000;
 
 export const expiryFrom = (now: Date) => later(now, IDLE_MS);
 
@@ -40,10 +40,10 @@ export async function openConversation(tx: Tx, actor: Actor, robot: Robot, execu
     .select("id")
     .where("user_id", "=", actor.userId)
     .execute();
-  if (mine.length >= MAX_A_USER) {
+  if (mine.length >= MAX_CONVERSATIONS_PER_USER) {
     throw new Problem(429, {
       code: "too_many_conversations",
-      message: `You have ${MAX_A_USER} conversations open.`,
+      message: `You have ${MAX_CONVERSATIONS_PER_USER} conversations open.`,
       fix: "Go on with one of those; each ends when its run starts, or after 24 idle hours.",
     });
   }

@@ -6,18 +6,12 @@ import { suspendExecution } from "../transitions.ts";
 import type { Wait } from "./store.ts";
 import { openWaits, settleWaits } from "./store.ts";
 
-/** Withdraws the waits of tasks that have been ended or taken away, and gives those that are left. */
-export async function dropOrphans(tx: Tx, execution: Execution, open: Wait[]): Promise<Wait[]> {
-  const atWork = await tx.db
-    .selectFrom("tasks")
-    .select("id")
-    .where("execution_id", "=", execution.id)
-    .where("status", "in", ["in_progress", "waiting"])
-    .execute();
-  const isOrphan = ({ owner_task_id }: Wait) =>
-    owner_task_id !== null && !atWork.some(({ id }) => id === owner_task_id);
-  await settleWaits(tx, execution, open.filter(isOrphan), { status: "cancelled", note: "its task ended" });
-  return open.filter((wait) => !isOrphan(wait));
+/** Withdraws the waits of tasks that have been ended or taken away. */
+export async function dropOrphans(tx: Tx, execution: Execution): Promise<void> {
+  const isOrphan = sql<boolean>`owner_task_id is not null and not exists (
+    select from tasks where id = owner_task_id and tries = owner_try and status in ('in_progress', 'waiting'))`;
+  const orphans = await openWaits(tx, execution.id).where(isOrphan).execute();
+  await settleWaits(tx, execution, orphans, { status: "cancelled", note: "its task ended" });
 }
 
 /** A locked run that has an open wait is `waiting`, and frees its place, once nothing else in it can go on. */
@@ -34,12 +28,6 @@ export async function suspendIfIdle(tx: Tx, { id }: Execution, wait: Wait): Prom
       : { approval_id: wait.id };
   await suspendExecution(tx, id, "waiting", what);
 }
-
-/** Whether a settled wait was the last that its job had. */
-export const wasLastOfOwner = async (tx: Tx, { execution_id, owner_task_id }: Wait) =>
-  !(await openWaits(tx, execution_id)
-    .where("owner_task_id", "is not distinct from", owner_task_id)
-    .executeTakeFirst());
 
 export const wakeOwner = (tx: Tx, { execution_id, owner_task_id }: Wait) =>
   owner_task_id === null ? wake(tx, "executions", execution_id) : wake(tx, "tasks", owner_task_id);

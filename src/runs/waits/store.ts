@@ -5,6 +5,7 @@ import { signalAfterCommit } from "../../db/core.ts";
 import type { Tables } from "../../db/database.ts";
 import { json } from "../../db/database.ts";
 import { TIMER_SET } from "../../db/jobs/leases.ts";
+import type { Task } from "../../tasks/store.ts";
 import { markWaiting } from "../../tasks/transitions.ts";
 import type { ApprovalRequest } from "../approvals/schema.ts";
 import type { Execution } from "../store.ts";
@@ -32,6 +33,8 @@ declare module "../../db/database.ts" {
       execution_id: string;
       /** The task whose job waits, or null for the run's own job. */
       owner_task_id: number | null;
+      /** Which start of that task it was. */
+      owner_try: Generated<number>;
       call: string;
       kind: NewWait["kind"];
       /** What an outcome holds for, so that a yes fits nothing else. */
@@ -76,12 +79,7 @@ async function show(tx: Tx, execution: Execution, wait: Wait): Promise<void> {
 }
 
 /** Records what a job of a locked execution waits for, unless it has before. */
-export async function insertWaits(
-  tx: Tx,
-  execution: Execution,
-  owner_task_id: number | null,
-  waits: NewWait[],
-) {
+export async function insertWaits(tx: Tx, execution: Execution, owner: Task | undefined, waits: NewWait[]) {
   const { id: execution_id, workspace_id } = execution;
   const rows = waits.map((wait) => {
     const id = `${ID_PREFIXES[wait.kind]}_${randomBytes(6).toString("hex")}`;
@@ -91,7 +89,8 @@ export async function insertWaits(
       id,
       workspace_id,
       execution_id,
-      owner_task_id,
+      owner_task_id: owner?.id,
+      owner_try: owner?.tries,
       created_at: tx.now,
     };
   });

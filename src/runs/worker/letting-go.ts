@@ -27,15 +27,19 @@ export function letGo(
       const held = locksFirst ? await kind.lock?.(tx, turn.execution) : undefined;
       const execution = await holdTurn(tx, turn);
       await write(tx, execution);
-      const open = await openWaits(tx, execution.id).execute();
-      if (open.length === 0) return;
+      const open = openWaits(tx, execution.id);
+      if (!(await open.executeTakeFirst())) return;
       if (!locksFirst) throw LOCK_FIRST;
-      const [oldest, ...others] = await dropOrphans(tx, execution, open);
-      // What a withdrawn wait held up can go on, and must not stand until another is settled.
-      if (execution.status === "waiting" && (!oldest || others.length + 1 < open.length))
-        return void (await continueExecution(tx, execution, {
-          queued: (await kind.isFull?.(tx, held)) ?? false,
-        }));
+      await dropOrphans(tx, execution);
+      const waits = await open.execute();
+      const [oldest] = waits;
+      // News for a task that waits for nobody, such as mail or a part's end, has a waiting run go on.
+      const task = turn.delegated?.task;
+      const hasNews = task?.nudged && !waits.some(({ owner_task_id }) => owner_task_id === task.id);
+      if (execution.status === "waiting" && (hasNews || !oldest)) {
+        const queued = (await kind.isFull?.(tx, held)) ?? false;
+        return void (await continueExecution(tx, execution, { queued }));
+      }
       if (!oldest) return;
       await suspendIfIdle(tx, execution, oldest);
       await kind.onWait?.(tx, execution, held);
@@ -53,7 +57,7 @@ export const park = (engine: Engine, kind: RunKind, turn: Turn, { until, isOver 
     await release(tx, lease, until);
     // In a run that has been paused meanwhile nobody is asked, until it is resumed and comes to the same calls again.
     const asks = waits.length > 0 && execution.status !== "paused" && !execution.queued;
-    if (asks) await insertWaits(tx, execution, delegated?.task.id ?? null, waits);
+    if (asks) await insertWaits(tx, execution, delegated?.task, waits);
     const calls = waits.map(({ call }) => call);
     const isAnswered =
       asks && !(await openWaits(tx, execution.id).where("call", "in", calls).executeTakeFirst());

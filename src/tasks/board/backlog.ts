@@ -34,5 +34,6 @@ export async function suggestIfBacklogged(tx: Tx, caller: Caller, completed: Tas
     type: "suggestion",
     body: `Backlog: ${unblocked} unblocked tasks and ${workers} active workers. Consider adding a worker.`,
     execution_id: completed.execution_id,
+    visibility: completed.visibility,
   });
 }
