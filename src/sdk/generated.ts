@@ -2212,6 +2212,8 @@ export interface Operations {
     as?: string | number;
   }, options?: CallOptions): Promise<{
     data: Team[];
+    /** It is cut at its limit. */
+    has_more?: boolean;
   }>;
   /** Gives a team's settings, leader and members.. `GET /v1/teams/{teamName}` */
   getTeam(teamName: string | number, query?: {
@@ -2309,6 +2311,8 @@ export interface Operations {
     owner?: string | number;
   }, options?: CallOptions): Promise<{
     data: BoardTask[];
+    /** It is cut at its limit. */
+    has_more?: boolean;
   }>;
   /** Lists the board's tasks with their results, or gives one by its id.. `GET /v1/teams/{teamName}/tasks/{taskId}` */
   getTeamTask(teamName: string | number, taskId: string | number, query?: {
@@ -2367,6 +2371,8 @@ export interface Operations {
     message: string;
   }, options?: CallOptions): Promise<{
     data: TeamMessage[];
+    /** It is cut at its limit. */
+    has_more?: boolean;
   }>;
   /** Gives your inbox, oldest first, and marks it read.. `GET /v1/teams/{teamName}/inbox` */
   readTeamInbox(teamName: string | number, query?: {
@@ -2379,6 +2385,8 @@ export interface Operations {
     agentId?: string | number;
   }, options?: CallOptions): Promise<{
     data: TeamMessage[];
+    /** It is cut at its limit. */
+    has_more?: boolean;
   }>;
   /** Waits until you have unread mail, and gives it. It gives none if the time runs out first.. `GET /v1/teams/{teamName}/inbox/poll` */
   pollTeamInbox(teamName: string | number, query?: {
@@ -2390,6 +2398,8 @@ export interface Operations {
     since?: string;
   }, options?: CallOptions): Promise<{
     data: TeamMessage[];
+    /** It is cut at its limit. */
+    has_more?: boolean;
   }>;
   /** Lists the team templates, or gives one by its name.. `GET /v1/templates` */
   listTemplates(query?: {
@@ -2398,6 +2408,8 @@ export interface Operations {
     name?: string;
   }, options?: CallOptions): Promise<{
     data: Template[];
+    /** It is cut at its limit. */
+    has_more?: boolean;
   }>;
   /** Lists the team templates, or gives one by its name.. `GET /v1/templates/{name}` */
   getTemplate(name: string | number, query?: {

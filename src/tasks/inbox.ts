@@ -10,7 +10,7 @@ import { nudge } from "./transitions.ts";
 /** There is new mail in a team. The detail is the team's id. */
 export const MAIL_POSTED = "mail.posted";
 
-const MAX_LISTED = 1000;
+export const MAX_LISTED = 1000;
 
 export const MessageType = z.enum([
   "plain",

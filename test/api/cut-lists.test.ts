@@ -59,3 +59,13 @@ test("a list in a chat says how many more there are, and its delivery is listed 
     { status: "sent", channel: "tg" },
   ]);
 });
+
+test("a team's inbox says when it is cut", async () => {
+  const ship = await startWatchbill({ config: { teams: { crew: { workers: ["scout"] } } } });
+  await ship.ok("POST", "/v1/teams/crew/messages", { to: "scout", message: "Hello." });
+  const inbox = () => ship.get("/v1/teams/crew/inbox?agentId=scout");
+  expect((await inbox()).has_more).toBeUndefined();
+  await ship.sql(`insert into messages (workspace_id, team_id, agent_id, sender, type, body, created_at)
+    select workspace_id, team_id, agent_id, sender, type, body, created_at from messages, generate_series(1, 1000)`);
+  expect(await inbox()).toMatchObject({ has_more: true, data: { length: 1000 } });
+});

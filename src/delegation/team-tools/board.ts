@@ -1,11 +1,11 @@
 import { z } from "zod";
 import type { Tx } from "../../db/core.ts";
 import { createTask, deleteTask, NewTask, TaskChanges, updateTask } from "../../tasks/board/edit.ts";
-import { BoardStatus, getTask, listTasks, TaskView, taskView } from "../../tasks/board/read.ts";
+import { BoardStatus, getTask, listTasks, MAX_TASKS, TaskView, taskView } from "../../tasks/board/read.ts";
 import { assignTask, claimTask } from "../../tasks/board/taking.ts";
 import type { Caller } from "../../tasks/caller.ts";
 import { AgentRef } from "../../teams/team.ts";
-import { actingMember, Count, DONE, Done, listOf, teamTool } from "./definition.ts";
+import { actingMember, Count, DONE, Done, listed, listOf, teamTool } from "./definition.ts";
 
 const show = async (tx: Tx, caller: Caller, { id }: { id: number }) =>
   taskView(await getTask(tx, caller, id));
@@ -27,7 +27,7 @@ export const boardTools = [
     output: z.union([listOf(TaskView), TaskView]),
     run: async (tx, caller, { taskId, ...filter }) =>
       taskId === undefined
-        ? { data: (await listTasks(tx, caller, filter)).map(taskView) }
+        ? listed((await listTasks(tx, caller, filter)).map(taskView), MAX_TASKS)
         : show(tx, caller, { id: taskId }),
   }),
   teamTool({

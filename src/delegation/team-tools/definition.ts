@@ -44,7 +44,13 @@ interface Definition<Who, Shape extends z.ZodRawShape, Output extends z.ZodType>
 export const Done = z.object({ ok: z.literal(true) });
 export const DONE = { ok: true } as const;
 
-export const listOf = <Item extends z.ZodType>(item: Item) => z.object({ data: z.array(item) });
+export const listOf = <Item extends z.ZodType>(item: Item) =>
+  z.object({ data: z.array(item), has_more: z.boolean().optional().describe("It is cut at its limit.") });
+
+export const listed = <Item>(data: Item[], limit: number) => ({
+  data,
+  has_more: data.length >= limit || undefined,
+});
 
 /** Paths and query strings carry only text, and models often quote what they should not. */
 export const Count = z.preprocess(

@@ -7,6 +7,7 @@ import { parseInput } from "../../lib/validation.ts";
 import {
   broadcast,
   MAIL_POSTED,
+  MAX_LISTED,
   MessageType,
   MessageView,
   messageView,
@@ -15,9 +16,10 @@ import {
   postToLeader,
   readInbox,
 } from "../../tasks/inbox.ts";
+import type { Message } from "../../tasks/messages.ts";
 import { LEADER } from "../../teams/roles.ts";
 import { AgentRef, findMember, requireMember } from "../../teams/team.ts";
-import { actingMember, Count, Flag, listOf, teamTool, type Visitor } from "./definition.ts";
+import { actingMember, Count, Flag, listed, listOf, teamTool, type Visitor } from "./definition.ts";
 
 const MAX_POLL_MS = 300_000;
 /** A signal can be lost, so a poll also looks this often. */
@@ -27,6 +29,7 @@ const message = z.string().min(1).max(100_000);
 const since = z.iso.datetime({ offset: true }).optional().describe("Only mail sent after this time.");
 
 const Inbox = listOf(MessageView);
+const inboxOf = (messages: Message[]) => listed(messages.map(messageView), MAX_LISTED);
 
 export const Poll = z.object({
   timeoutMs: Count.refine((ms) => ms <= MAX_POLL_MS, `The longest wait is ${MAX_POLL_MS}.`).default(30_000),
@@ -40,9 +43,8 @@ export const pollInbox = teamTool({
   effect: "neither",
   input: Poll.shape,
   output: Inbox,
-  run: async (tx, caller, { since }) => ({
-    data: (await readInbox(tx, caller, actingMember(caller), { since, unread: true })).map(messageView),
-  }),
+  run: async (tx, caller, { since }) =>
+    inboxOf(await readInbox(tx, caller, actingMember(caller), { since, unread: true })),
 });
 
 /** `poll-inbox` for a caller who holds a connection open until `gone` aborts. */
@@ -102,7 +104,7 @@ export const mailTools = [
       if (member) {
         if (agentId !== undefined && agentId !== member.role && !findMember([member], agentId))
           throw forbidden({ code: "not_your_inbox", message: `${member.name} may read only its own inbox.` });
-        return { data: (await readInbox(tx, caller, member, filter)).map(messageView) };
+        return inboxOf(await readInbox(tx, caller, member, filter));
       }
       if (agentId === undefined)
         throw invalid({ code: "member_needed", message: 'Say whose inbox, with "agentId" or "as".' });
@@ -110,7 +112,7 @@ export const mailTools = [
         agentId === LEADER
           ? LEADER
           : (findMember(team.overseers, agentId) ?? requireMember(team, agentId, notFound));
-      return { data: (await peekInbox(tx, caller, reader, filter)).map(messageView) };
+      return inboxOf(await peekInbox(tx, caller, reader, filter));
     },
   }),
   pollInbox,
