@@ -7,15 +7,21 @@ import { closeTask } from "../tasks/transitions.ts";
 import { isTopmost, teamOf } from "./dispatch.ts";
 import { doTask } from "./duties.ts";
 
-export const delegatedTasks: TaskKind = {
+/** A member's task, whose end may free others on its board. */
+const boardWork: TaskKind = {
   work: doTask,
   async end(tx, execution, task, ending) {
-    const provenance = provenanceOf(execution);
-    if (task.duty === "work") {
-      const caller = { team: await teamOf(tx, task), within: task, provenance };
-      return finishTask(tx, caller, await getTask(tx, caller, task.id), ending);
-    }
-    await closeTask(tx, task, ending, provenance);
+    const caller = { team: await teamOf(tx, task), within: task, provenance: provenanceOf(execution) };
+    await finishTask(tx, caller, await getTask(tx, caller, task.id), ending);
+  },
+};
+
+const supervision: TaskKind = {
+  work: doTask,
+  async end(tx, execution, task, ending) {
+    await closeTask(tx, task, ending, provenanceOf(execution));
     if (isTopmost(task)) await wake(tx, "executions", execution.id, execution.priority);
   },
 };
+
+export const delegatedTasks = { direct: supervision, lead: supervision, work: boardWork };

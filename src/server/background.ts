@@ -31,7 +31,7 @@ const CHATS_AT_ONCE = 100;
 /** Starts working jobs, and gives a function that lets current steps finish and then stops. */
 export function startWorkers(engine: Engine, runsAtOnce: number): () => Promise<void> {
   const runs = { chat: hostTurns, robot: robotRuns, feedback: feedbackRuns, topology: topologyRuns };
-  const job = { slots: runsAtOnce, advance: advance(engine, { runs, task: delegatedTasks }) };
+  const job = { slots: runsAtOnce, advance: advance(engine, { runs, tasks: delegatedTasks }) };
   const workers = [
     startWorker<"tasks">(engine, { ...job, table: "tasks" }),
     startWorker<"executions">(engine, { ...job, table: "executions" }),

@@ -7,7 +7,7 @@ import { askForJson } from "../../runs/agent/structured.ts";
 import { mayChange } from "../../runs/policy.ts";
 import { provenanceOf } from "../../runs/store.ts";
 import { showProgress } from "../../runs/transitions.ts";
-import { save, saveWithNext } from "../../runs/worker/saving.ts";
+import { save, saveDerived } from "../../runs/worker/saving.ts";
 import { dropTasks } from "../../tasks/plan.ts";
 import { describeTask, isForAgents, needsValidation, type Validation } from "../../tasks/schema.ts";
 import {
@@ -155,7 +155,7 @@ async function runTask(duty: Duty, open: Task): Promise<Task[]> {
     await dropTasks(tx, stopped, "skipped", provenanceOf(run.execution));
   }
   // A success follows from the transcript. A failure, such as a timeout, may not.
-  if (ended.status === "completed") saveWithNext(run, {}, store);
+  if (ended.status === "completed") saveDerived(run, {}, store);
   else await save(run, {}, store);
   return [
     ended,

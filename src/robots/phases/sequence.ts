@@ -9,7 +9,7 @@ import { Phase } from "../../runs/schema.ts";
 import { type ExecutionOutputs, reportExecution } from "../../runs/store.ts";
 import { handBack } from "../../runs/worker/interruptions.ts";
 import type { Run, Write } from "../../runs/worker/run.ts";
-import { begin, save, saveWithNext } from "../../runs/worker/saving.ts";
+import { begin, save, saveDerived } from "../../runs/worker/saving.ts";
 import type { TaskSpec } from "../../tasks/schema.ts";
 import { readPlan } from "../../tasks/store.ts";
 import { extendPlan, layFixedPlan } from "../control/plan-changes.ts";
@@ -121,8 +121,8 @@ export async function runPhases(run: Run): Promise<Write> {
       reportExecution(tx, run.execution, "phase.completed", { phase });
       reportExecution(tx, run.execution, "phase.started", { phase: next });
     };
-    // This phase has made nothing but its tasks' outcomes, and the next often calls no model.
-    if (phase === "run") saveWithNext(run, { phase: next }, moveOn);
+    // This phase has made nothing but its tasks' outcomes.
+    if (phase === "run") saveDerived(run, { phase: next }, moveOn);
     else await save(run, { ...changes, phase: next }, moveOn);
   }
 }

@@ -57,8 +57,9 @@ export const advance = (engine: Engine, kinds: Kinds) => async (lease: Turn["lea
   if (!turn) return;
   const { execution, delegated } = turn;
   const kind = kinds.runs[execution.kind];
-  const endTask = (task: { task: Task }, ending: TaskEnding) =>
-    letGo(engine, kind, turn, (tx, latest) => kinds.task.end(tx, latest, task.task, ending));
+  const duty = kinds.tasks[delegated?.task.duty ?? "work"];
+  const endTask = ({ task }: { task: Task }, ending: TaskEnding) =>
+    letGo(engine, kind, turn, (tx, latest) => duty.end(tx, latest, task, ending));
 
   /** Each outcome of the work is turned into the last thing that the job does. */
   const work = async (run: Run): Promise<() => Promise<void>> => {
@@ -66,7 +67,7 @@ export const advance = (engine: Engine, kinds: Kinds) => async (lease: Turn["lea
       const completion = await kind.work(run);
       return () => endRun(engine, kind, turn, { status: "completed" }, completion);
     }
-    const { text, quiet, gaps } = await kinds.task.work(Object.assign(run, { delegated }));
+    const { text, quiet, gaps } = await duty.work(Object.assign(run, { delegated }));
     return () => endTask(delegated, { status: "completed", output: text, quiet, gaps: json(gaps) });
   };
   const recover = (error: unknown) => async () => {
@@ -75,11 +76,8 @@ export const advance = (engine: Engine, kinds: Kinds) => async (lease: Turn["lea
     const failure = failureOf(engine, execution, error);
     // The budget and the time limit are the whole tree's, so whichever task meets one ends them all.
     if (!delegated || error instanceof RunFailure) return endRun(engine, kind, turn, failure);
-    await endTask(delegated, {
-      status: "failed",
-      error: shorten(redact(failure.error), 2000),
-      error_cause: failure.cause,
-    });
+    const why = shorten(redact(failure.error), 2000);
+    await endTask(delegated, { status: "failed", error: why, error_cause: failure.cause });
   };
 
   const conclude = await takeTurn(engine, turn, shutdown, work).catch(recover);

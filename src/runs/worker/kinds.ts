@@ -1,6 +1,6 @@
 import type { Tx } from "../../db/core.ts";
 import type { Answer } from "../../tasks/schema.ts";
-import type { Task } from "../../tasks/store.ts";
+import type { Task, TaskDuty } from "../../tasks/store.ts";
 import type { TaskEnding } from "../../tasks/transitions.ts";
 import type { Execution } from "../store.ts";
 import type { Run, TaskRun, Write } from "./run.ts";
@@ -18,7 +18,7 @@ export interface RunKind<Held = unknown> {
   onEnd?(tx: Tx, execution: Execution, held: Held): Promise<void>;
 }
 
-/** How a task that has a job of its own is done, in any kind of run. */
+/** How a task is done, in any kind of run. A task with a duty has a job of its own, and may have parts. */
 export interface TaskKind {
   work(run: TaskRun): Promise<Answer>;
   end(tx: Tx, execution: Execution, task: Task, ending: TaskEnding): Promise<void>;
@@ -26,5 +26,5 @@ export interface TaskKind {
 
 export interface Kinds {
   runs: Record<Execution["kind"], RunKind>;
-  task: TaskKind;
+  tasks: Record<TaskDuty, TaskKind>;
 }

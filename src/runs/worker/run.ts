@@ -39,7 +39,7 @@ export interface Run extends Engine {
   ranMs(): number;
   /** Models that have failed for good in this turn, and are not asked again. */
   givenUp: Map<string, AttemptFailure>;
-  /** See `saveWithNext`. */
+  /** See `saveDerived`. */
   unsaved: Write[];
   /** See `waitFor`. */
   waits: NewWait[];

@@ -71,11 +71,8 @@ export function save<T = void>(
   });
 }
 
-/**
- * Saves a commit: the write goes with the run's next one, and before its next call at the latest.
- * Only for what follows from the record alone, since after a crash or a wait it is worked out again.
- */
-export function saveWithNext(
+/** Saves what follows from the journal alone. A crash would only have it worked out again, so it may go with a later commit. */
+export function saveDerived(
   run: Run,
   changes: Partial<Pick<Execution, "phase">>,
   store: Write["store"],
