@@ -1,8 +1,7 @@
 import type { Compilable, CompiledQuery } from "kysely";
 import type { Clock } from "../lib/clock.ts";
 import type { Log } from "../lib/log.ts";
-import type { State } from "../lib/state.ts";
-import { createState } from "../lib/state.ts";
+import { createState, type State } from "../lib/state.ts";
 import { AHEAD } from "./connection.ts";
 import type { Db } from "./database.ts";
 import type { Jobs } from "./jobs/queue.ts";

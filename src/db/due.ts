@@ -1,6 +1,5 @@
 import { DatabaseUnavailable } from "../lib/errors.ts";
-import type { Core, Tx } from "./core.ts";
-import { transact } from "./core.ts";
+import { type Core, type Tx, transact } from "./core.ts";
 
 /** How many due rows one pass takes. */
 export const DUE_BATCH = 200;

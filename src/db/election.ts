@@ -1,10 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { RawBuilder } from "kysely";
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import { later, systemClock } from "../lib/clock.ts";
 import type { Log } from "../lib/log.ts";
-import type { Repeating } from "../lib/repeat.ts";
-import { repeat } from "../lib/repeat.ts";
+import { type Repeating, repeat } from "../lib/repeat.ts";
 import { sameJson } from "../lib/tree.ts";
 import type { Db } from "./database.ts";
 

@@ -1,7 +1,6 @@
 import { sql } from "kysely";
 import type { Core } from "../db/core.ts";
-import type { Pruning } from "../db/pruning.ts";
-import { PRUNE_BATCH } from "../db/pruning.ts";
+import { PRUNE_BATCH, type Pruning } from "../db/pruning.ts";
 import { fillQueues } from "./queues.ts";
 
 /** Ids rise with time, so the first event that stays bounds the search. The newest stays too, as it marks the log's end. */

@@ -1,5 +1,4 @@
-import type { Clock } from "./clock.ts";
-import { later, sleepUntil, systemClock } from "./clock.ts";
+import { type Clock, later, sleepUntil, systemClock } from "./clock.ts";
 
 interface Patience {
   /** The product's clock, and the time on it at which to give up. */

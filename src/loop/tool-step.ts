@@ -6,11 +6,19 @@ import { excerpt } from "../lib/excerpt.ts";
 import { redact } from "../lib/redaction.ts";
 import { shorten } from "../lib/text.ts";
 import type { ToolCall } from "../models/reply.ts";
-import type { CallContext, Tool, ToolArguments, ToolResult } from "../tools/tool.ts";
-import { NoAnswer, resultText, textResult, WOULD_ROUND, wireName } from "../tools/tool.ts";
+import {
+  type CallContext,
+  NoAnswer,
+  resultText,
+  type Tool,
+  type ToolArguments,
+  type ToolResult,
+  textResult,
+  WOULD_ROUND,
+  wireName,
+} from "../tools/tool.ts";
 import { parseArguments } from "./conversation.ts";
-import type { EntryOf } from "./entries.ts";
-import { ofKind, sinceLastReply } from "./entries.ts";
+import { type EntryOf, ofKind, sinceLastReply } from "./entries.ts";
 import { Interruption } from "./interruptions.ts";
 import type { Refusal, ToolCallRequest, ToolPorts } from "./ports.ts";
 

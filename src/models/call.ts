@@ -6,8 +6,7 @@ import { type NamedModel, USUAL } from "./choice.ts";
 import { estimatedUsage, usageOf } from "./cost.ts";
 import { ModelFault, toModelFault } from "./faults.ts";
 import { DRIVERS, openModel } from "./providers.ts";
-import type { Usage } from "./reply.ts";
-import { createPartCollector, type Reply, toolCallsOf } from "./reply.ts";
+import { createPartCollector, type Reply, toolCallsOf, type Usage } from "./reply.ts";
 
 export type ModelRequest = Omit<LanguageModelV4CallOptions, "abortSignal" | "providerOptions">;
 

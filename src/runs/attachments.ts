@@ -6,8 +6,7 @@ import type { Core, Tx } from "../db/core.ts";
 import { invalid, notFound } from "../lib/errors.ts";
 import { redact } from "../lib/redaction.ts";
 import { parseInput } from "../lib/validation.ts";
-import type { Tool, ToolArguments } from "../tools/tool.ts";
-import { textResult, toModelSchema } from "../tools/tool.ts";
+import { type Tool, type ToolArguments, textResult, toModelSchema } from "../tools/tool.ts";
 import type { Attachment } from "./schema.ts";
 import type { Execution } from "./store.ts";
 

@@ -1,8 +1,7 @@
 import { liveAgents } from "../agents/store.ts";
 import type { Core, Tx } from "../db/core.ts";
 import { type Entry, ofKind } from "../loop/entries.ts";
-import type { Message, NewMessage } from "../tasks/messages.ts";
-import { markRead, sendMessage } from "../tasks/messages.ts";
+import { type Message, markRead, type NewMessage, sendMessage } from "../tasks/messages.ts";
 import type { Provenance } from "../tasks/store.ts";
 import type { Transcript } from "./journal/transcript.ts";
 import { countMail } from "./transitions.ts";

@@ -1,7 +1,5 @@
-import type { RawBuilder } from "kysely";
-import { sql } from "kysely";
-import type { Pruning } from "../db/pruning.ts";
-import { oldRows } from "../db/pruning.ts";
+import { type RawBuilder, sql } from "kysely";
+import { oldRows, type Pruning } from "../db/pruning.ts";
 
 /** A run takes many rows with it. */
 const RUNS_A_BATCH = 500;

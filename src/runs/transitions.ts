@@ -1,11 +1,9 @@
 import { sql } from "kysely";
-import type { Core, Tx } from "../db/core.ts";
-import { sendAhead } from "../db/core.ts";
+import { type Core, sendAhead, type Tx } from "../db/core.ts";
 import { json } from "../db/database.ts";
 import { wake } from "../db/jobs/leases.ts";
 import type { Phase } from "./schema.ts";
-import type { ExecutionOutputs, Progress } from "./store.ts";
-import { type Execution, reportExecution } from "./store.ts";
+import { type Execution, type ExecutionOutputs, type Progress, reportExecution } from "./store.ts";
 import { Waiting } from "./worker/interruptions.ts";
 import { alertWorkers } from "./worker/status-watch.ts";
 

@@ -5,13 +5,13 @@ import type { LeaseColumns, ReservationColumns } from "../db/jobs/leases.ts";
 import { appendEvent, type ChangeOf, type NewEvent } from "../events/append.ts";
 import type { Gap } from "../loop/gaps.ts";
 import type { Priority } from "../teams/schema.ts";
-import type { Visibility } from "./schema.ts";
 import {
   defaultTaskKey,
   type TaskSource,
   type TaskSpec,
   type TaskStatus,
   type Validation,
+  type Visibility,
 } from "./schema.ts";
 
 /** What an agent that has been started on a task does: direct a topology, lead a team, or the work. */

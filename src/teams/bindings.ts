@@ -1,5 +1,4 @@
-import type { Updateable } from "kysely";
-import { type Generated, type Selectable, sql } from "kysely";
+import { type Generated, type Selectable, sql, type Updateable } from "kysely";
 import { levelOf } from "../agents/profile.ts";
 import type { AgentRole, Level } from "../agents/schema.ts";
 import { type AgentRow, getAgent, type StoredSpec, updateAgent } from "../agents/store.ts";

@@ -3,8 +3,7 @@ import { runProgram } from "../lib/programs.ts";
 import { suggest } from "../lib/text.ts";
 import { own } from "../lib/tree.ts";
 import type { ToolCatalog } from "./schema.ts";
-import type { Tool } from "./tool.ts";
-import { textResult } from "./tool.ts";
+import { type Tool, textResult } from "./tool.ts";
 
 /** A configured program as a tool. It reads the call's arguments as JSON on its standard input. */
 export function processTool(catalog: ToolCatalog, name: string, extraArgs: readonly unknown[] = []): Tool {

@@ -8,8 +8,7 @@ import { shorten } from "../../lib/text.ts";
 import { callModel } from "../../models/call.ts";
 import type { Engine } from "../../runs/worker/run.ts";
 import type { Process } from "../../tools/schema.ts";
-import type { Tool } from "../../tools/tool.ts";
-import { callAlone } from "../../tools/tool.ts";
+import { callAlone, type Tool } from "../../tools/tool.ts";
 import { httpTool } from "../../tools/web/tools.ts";
 
 const PATIENCE_MS = 30_000;

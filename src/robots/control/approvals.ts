@@ -1,6 +1,5 @@
 import { sql } from "kysely";
-import type { Actor } from "../../access/actor.ts";
-import { nameOf, requireAdmin } from "../../access/actor.ts";
+import { type Actor, nameOf, requireAdmin } from "../../access/actor.ts";
 import { type Core, type Tx, transact } from "../../db/core.ts";
 import { actOnDue, DUE_BATCH } from "../../db/due.ts";
 import { readPage } from "../../db/paging.ts";

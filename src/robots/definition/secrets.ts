@@ -1,8 +1,7 @@
 import type pg from "pg";
 import { type Core, transact } from "../../db/core.ts";
 import { json } from "../../db/database.ts";
-import type { Vault } from "../../db/vault.ts";
-import { isSealed } from "../../db/vault.ts";
+import { isSealed, type Vault } from "../../db/vault.ts";
 import { parseJson, stringifyJson } from "../../lib/json.ts";
 import { MASK } from "../../lib/redaction.ts";
 import { hasSecretName, isSecretField } from "../../lib/secret-fields.ts";

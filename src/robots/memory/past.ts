@@ -1,5 +1,4 @@
-import type { RawBuilder } from "kysely";
-import { type Generated, sql } from "kysely";
+import { type Generated, type RawBuilder, sql } from "kysely";
 import type { Core, Tx } from "../../db/core.ts";
 import { later } from "../../lib/clock.ts";
 import { toMs } from "../../lib/duration.ts";

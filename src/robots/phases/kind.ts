@@ -1,7 +1,6 @@
 import type { RunKind } from "../../runs/worker/kinds.ts";
 import { isQuotaFull } from "../admission/quota.ts";
-import type { Robot } from "../definition/store.ts";
-import { lockRobot } from "../definition/store.ts";
+import { lockRobot, type Robot } from "../definition/store.ts";
 import { settleRun, settleWait } from "./outcome.ts";
 import { runPhases } from "./sequence.ts";
 

@@ -3,8 +3,7 @@ import { conflict } from "../../lib/errors.ts";
 import { ofKind } from "../../loop/entries.ts";
 import { gapsIn } from "../../loop/gaps.ts";
 import { toolCallsOf } from "../../models/reply.ts";
-import type { Tool } from "../../tools/tool.ts";
-import { textResult } from "../../tools/tool.ts";
+import { type Tool, textResult } from "../../tools/tool.ts";
 import type { Transcript } from "../journal/transcript.ts";
 import { describeGaps } from "../report.ts";
 

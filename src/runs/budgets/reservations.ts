@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "kysely";
 import { sendAhead, type Tx, transact } from "../../db/core.ts";
-import type { Lease } from "../../db/jobs/leases.ts";
-import { hold } from "../../db/jobs/leases.ts";
+import { hold, type Lease } from "../../db/jobs/leases.ts";
 import { later } from "../../lib/clock.ts";
 import { RunFailure } from "../../loop/interruptions.ts";
 import type { Usage } from "../../models/reply.ts";

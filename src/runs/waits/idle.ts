@@ -3,8 +3,7 @@ import type { Tx } from "../../db/core.ts";
 import { wake } from "../../db/jobs/leases.ts";
 import type { Execution } from "../store.ts";
 import { suspendExecution } from "../transitions.ts";
-import type { Wait } from "./store.ts";
-import { openWaits, settleWaits } from "./store.ts";
+import { openWaits, settleWaits, type Wait } from "./store.ts";
 
 /** Withdraws the waits of tasks that have been ended or taken away. */
 export async function dropOrphans(tx: Tx, execution: Execution): Promise<void> {

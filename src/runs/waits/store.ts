@@ -1,15 +1,12 @@
 import { randomBytes } from "node:crypto";
 import type { Generated, Selectable } from "kysely";
-import type { Core, Tx } from "../../db/core.ts";
-import { signalAfterCommit } from "../../db/core.ts";
-import type { Tables } from "../../db/database.ts";
-import { json } from "../../db/database.ts";
+import { type Core, signalAfterCommit, type Tx } from "../../db/core.ts";
+import { json, type Tables } from "../../db/database.ts";
 import { TIMER_SET } from "../../db/jobs/leases.ts";
 import type { Task } from "../../tasks/store.ts";
 import { markWaiting } from "../../tasks/transitions.ts";
 import type { ApprovalRequest } from "../approvals/schema.ts";
-import type { Execution } from "../store.ts";
-import { reportExecution } from "../store.ts";
+import { type Execution, reportExecution } from "../store.ts";
 
 /** What a tool call waits for. The call has no result meanwhile, so the woken work comes to it again. */
 export type NewWait = { call: string; matches?: string; deadline?: Date } & (

@@ -1,5 +1,4 @@
-import type { Tx } from "../../db/core.ts";
-import { transact } from "../../db/core.ts";
+import { type Tx, transact } from "../../db/core.ts";
 import { release, wake } from "../../db/jobs/leases.ts";
 import type { Execution } from "../store.ts";
 import { continueExecution } from "../transitions.ts";

@@ -6,8 +6,7 @@ import { formatDuration } from "../../lib/duration.ts";
 import { RunFailure } from "../../loop/interruptions.ts";
 import { chargeLostCall } from "../budgets/reservations.ts";
 import { readExecution } from "../transitions.ts";
-import type { Engine, Run, Turn } from "./run.ts";
-import { watched } from "./run.ts";
+import { type Engine, type Run, type Turn, watched } from "./run.ts";
 
 /** Takes the row for this job, or gives nothing if the job is stale. */
 export async function claimTurn(engine: Engine, lease: Turn["lease"]): Promise<Turn | undefined> {

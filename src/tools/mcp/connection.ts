@@ -11,8 +11,7 @@ import { httpFetch } from "../../lib/http/fetch.ts";
 import { hasBigInt, mayBeRounded, stringifyJson } from "../../lib/json.ts";
 import { VERSION } from "../../lib/version.ts";
 import type { McpServer } from "../schema.ts";
-import type { Tool, ToolArguments } from "../tool.ts";
-import { NoAnswer, textResult, WOULD_ROUND } from "../tool.ts";
+import { NoAnswer, type Tool, type ToolArguments, textResult, WOULD_ROUND } from "../tool.ts";
 import { stdioTransport } from "./stdio.ts";
 
 /** One MCP server, connected when first needed and again after it fails. */

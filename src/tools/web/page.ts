@@ -1,8 +1,7 @@
 import { readText } from "../../lib/http/fetch.ts";
 import { type PlainRequest, type PlainResponse, sendRequest } from "../../lib/http/request.ts";
 import { head } from "../../lib/text.ts";
-import type { ToolResult } from "../tool.ts";
-import { textResult } from "../tool.ts";
+import { type ToolResult, textResult } from "../tool.ts";
 
 const MAX_BODY_SIZE = 2_000_000;
 const MAX_REDIRECTS = 5;
