@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
+import { transact } from "../../src/db/core.ts";
 import { answerTo, publish } from "../support/events.ts";
 import { startReceiver } from "../support/http.ts";
 import { failsWith, says, stalls } from "../support/model.ts";
-import { simpleRobot } from "../support/project.ts";
+import { simpleRobot, TOKEN } from "../support/project.ts";
 import { clientOf } from "../support/sdk.ts";
 import { startWatchbill } from "../support/ship.ts";
 import { until } from "../support/until.ts";
@@ -95,4 +96,38 @@ test("a personal robot runs a repeated alert only for the subscribers whose runs
     broken = false;
   }
   expect([oslo.results(), bergen.results()]).toEqual([["Storm."], ["Storm."]]);
+});
+
+test.each([
+  ["id", "/v1/hooks/bot/alerts", { event_id: "e1" }],
+  ["dedupe key", "/v1/hooks/bot/alerts", { group: "disk" }],
+  ["id", "/v1/robots/bot/trigger", { trigger_type: "event", source: "alerts", data: { event_id: "e1" } }],
+])("a copy whose sender has hung up does not redo a failed run of its %s, at %s", async (_, path, body) => {
+  const ship = await start([failsWith(401), says("Disk is full.")]);
+  await ship.ended((await ship.ok("POST", path, body)).execution_id);
+  await ship.settle();
+  const blocked =
+    "select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
+
+  await transact(ship.server.engine, async (tx) => {
+    await tx.db.selectFrom("robots").select("id").forUpdate().execute();
+    const sender = new AbortController();
+    const headers = { authorization: `Bearer ${TOKEN}` };
+    const sent = fetch(ship.url + path, {
+      method: "POST",
+      headers,
+      body: JSON.stringify(body),
+      signal: sender.signal,
+    });
+    await until(async () => (await ship.sql(blocked)).length > 0);
+    sender.abort();
+    await expect(sent).rejects.toThrow("aborted");
+    // The server has seen the hang-up by the time that it answers a later request.
+    await ship.receipts("bot");
+  });
+  await until(async () => (await ship.sql(blocked)).length === 0);
+  await ship.sql("select from robots for update");
+
+  expect(await ship.executions("bot")).toHaveLength(1);
+  expect((await ship.ok("POST", path, body)).accepted).toBe(true);
 });

@@ -37,6 +37,7 @@ function eventOf(c: Context, source: string, data: unknown): IncomingEvent {
     data,
     event_type: typeof type === "string" ? head(type, 255) : undefined,
     id: header("idempotency-key", "x-github-delivery", "webhook-id") ?? eventIdIn(data),
+    gone: c.req.raw.signal,
   };
 }
 

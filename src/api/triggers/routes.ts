@@ -56,7 +56,7 @@ export const requestRoutes = (core: Core) =>
   router()
     .openapi(trigger, async (c) => {
       const given = c.req.valid("json");
-      const request = toRunRequest(given, askedLocale(c, given.locale));
+      const request = { ...toRunRequest(given, askedLocale(c, given.locale)), gone: c.req.raw.signal };
       return c.json(
         triggerReply(await triggerRobot(core, c.var.actor, c.req.valid("param").id, request)),
         200,

@@ -29,6 +29,8 @@ export interface IncomingEvent {
   refusal?: Refusal;
   /** It has no sender who would try again. */
   waitsItsTurn?: boolean;
+  /** Aborts when its sender hangs up. */
+  gone?: AbortSignal;
 }
 
 /** The event has been seen, and this is the run that it started then. */
@@ -71,9 +73,9 @@ const notServedBy = (runs: EarlierRun[], audience: Audience) =>
 
 /** Starts a run of a locked robot for an event unless it is filtered, refused or a repeat, and leaves a receipt. */
 export async function offerEvent(tx: Tx, robot: Robot, event: IncomingEvent): Promise<EventOutcome> {
-  const { source, event_type, data, id, causes, mode, waitsItsTurn } = event;
+  const { source, event_type, data, id, causes, mode, waitsItsTurn, gone } = event;
   const key = id ? digestOf(source, id) : randomUUID();
-  const seen = id ? await runsWithKey(tx, robot, key) : [];
+  const seen = id ? await runsWithKey(tx, robot, key, gone) : [];
   const audience = notServedBy(seen, await audienceOf(tx, robot));
   if (audience.length === 0) return { repeats: seen[0]?.execution_id ?? null };
   if (id) await releaseKey(tx, robot, key);
@@ -87,7 +89,7 @@ export async function offerEvent(tx: Tx, robot: Robot, event: IncomingEvent): Pr
 
   const dedupe_key = entry && dedupeKey(entry, data);
   const window = entry?.dedupe?.window;
-  const alike = dedupe_key && window ? await runsWithDedupeKey(tx, robot, dedupe_key, window) : [];
+  const alike = dedupe_key && window ? await runsWithDedupeKey(tx, robot, dedupe_key, window, gone) : [];
   const request = {
     trigger: "event" as const,
     input: { source, event_type, data },

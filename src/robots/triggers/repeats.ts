@@ -16,21 +16,25 @@ const SET_ASIDE = { key: sql<string>`gen_random_uuid()::text`, cause: null };
 
 export type EarlierRun = Pick<Receipt, "subscription_id" | "execution_id">;
 
-const earlierRuns = (tx: Tx, robot: Robot) =>
+/**
+ * A copy whose sender has hung up lay in a stalled server, and may be older than the run that failed.
+ * It asks for no second try, so for it every run counts.
+ */
+const earlierRuns = (tx: Tx, robot: Robot, gone?: AbortSignal) =>
   tx.db
     .selectFrom("receipts")
     .select(["subscription_id", "execution_id"])
     .where("robot_id", "=", robot.id)
-    .where(dealtWith)
+    .where(gone?.aborted ? sql<boolean>`execution_id is not null` : dealtWith)
     .orderBy("execution_id");
 
 /** The runs that have dealt with the event of this id, or are doing so. */
-export const runsWithKey = (tx: Tx, robot: Robot, key: string): Promise<EarlierRun[]> =>
-  earlierRuns(tx, robot).where("key", "=", key).execute();
+export const runsWithKey = (tx: Tx, robot: Robot, key: string, gone?: AbortSignal) =>
+  earlierRuns(tx, robot, gone).where("key", "=", key).execute();
 
 /** The same for the events that are alike under `dedupe`. */
-export const runsWithDedupeKey = (tx: Tx, robot: Robot, key: string, window: string): Promise<EarlierRun[]> =>
-  earlierRuns(tx, robot)
+export const runsWithDedupeKey = (tx: Tx, robot: Robot, key: string, window: string, gone?: AbortSignal) =>
+  earlierRuns(tx, robot, gone)
     .where("dedupe_key", "=", key)
     .where("due_at", ">", later(tx.now, -toMs(window)))
     .execute();

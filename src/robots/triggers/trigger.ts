@@ -13,6 +13,7 @@ export interface Trigger extends Omit<RunRequest, "subscription"> {
   /** The caller's chat with the robot's host. Its history goes first, and it ends when the run is accepted. */
   conversationId?: string;
   eventId?: string;
+  gone?: IncomingEvent["gone"];
 }
 
 export const sendEvent = (core: Core, actor: Actor, memberId: string, event: IncomingEvent) =>
@@ -36,7 +37,7 @@ export function triggerRobot(
   memberId: string,
   request: Trigger,
 ): Promise<EventOutcome> {
-  const { trigger, input, mode, causes, conversationId, eventId } = request;
+  const { trigger, input, mode, causes, conversationId, eventId, gone } = request;
   if (trigger === "event")
     return sendEvent(core, actor, memberId, {
       ...input,
@@ -44,6 +45,7 @@ export function triggerRobot(
       id: eventId,
       mode,
       causes,
+      gone,
     });
   if (!conversationId) return admitWithOthers(core, actor, memberId, request);
   return transact(core, async (tx) => {
