@@ -3,7 +3,7 @@ import { checkAgent, checkDefinitions } from "../agents/references.ts";
 import { checkChannels, checkDestination } from "../delivery/declarations.ts";
 import { isSecretName, MASK, redact, rememberSecret } from "../lib/redaction.ts";
 import { isCredential } from "../lib/secret-fields.ts";
-import { type Fault, isRecord, mapStrings, own, type Path } from "../lib/tree.ts";
+import { type Fault, mapStrings, type Path, valueAt } from "../lib/tree.ts";
 import { faultsOf } from "../lib/validation.ts";
 import {
   expand,
@@ -40,14 +40,6 @@ export interface Config {
 
 /** The sections whose values are given to providers, tools and chat platforms. */
 const OUTWARD = ["models", "tools", "processes", "channels"];
-
-function valueAt(tree: unknown, path: Path): unknown {
-  return path.reduce<unknown>(
-    (node, key) =>
-      Array.isArray(node) ? node[Number(key)] : isRecord(node) ? own(node, String(key)) : undefined,
-    tree,
-  );
-}
 
 /** Where a place in the API's shape of a robot is in the file. */
 function inFile(memberId: string, path: Path, values: unknown): Path {

@@ -24,12 +24,15 @@ export function own<T>(record: Record<string, T>, key: string): T | undefined {
   return Object.hasOwn(record, key) ? record[key] : undefined;
 }
 
-/** A key as it is written if there is one, else followed dot by dot. */
-export function valueAt(data: unknown, path: string): unknown {
-  if (isRecord(data) && Object.hasOwn(data, path)) return data[path];
-  const inside = (value: unknown, key: string) =>
-    typeof value === "object" && value !== null ? own(value as Record<string, unknown>, key) : undefined;
-  return path.split(".").reduce(inside, data);
+const inside = (value: unknown, key: PropertyKey) =>
+  typeof value === "object" && value !== null
+    ? own(value as Record<string, unknown>, String(key))
+    : undefined;
+
+/** The value at a path. Text is one key as it is written if there is one, else followed dot by dot. */
+export function valueAt(data: unknown, path: Path | string): unknown {
+  if (typeof path !== "string") return path.reduce(inside, data);
+  return isRecord(data) && Object.hasOwn(data, path) ? data[path] : valueAt(data, path.split("."));
 }
 
 /** A copy of a JSON tree with every string value passed through `change`. */

@@ -11,15 +11,12 @@ import { Markdown } from "../ui/Markdown.tsx";
 import { Card, Empty } from "../ui/Page.tsx";
 import { Time } from "../ui/Time.tsx";
 
-/** What the server gives in one read of an inbox. */
-const MAX_READ = 1000;
-
 /** Asking by `agentId` only looks: the mail stays unread for its agent. */
 function Mail({ team, agentId }: { team: string; agentId: number }) {
   const mail = useLive(["teams"], ["inbox", team, agentId], () => api.readTeamInbox(team, { agentId }));
   return (
     <Loaded query={mail}>
-      {({ data }) => (
+      {({ data, has_more }) => (
         <>
           {data.length === 0 && <Empty Icon={Inbox} title={t("No mail")} />}
           <ul className="rows">
@@ -36,7 +33,7 @@ function Mail({ team, agentId }: { team: string; agentId: number }) {
               </li>
             ))}
           </ul>
-          {data.length === MAX_READ && <OnlyLatest count={MAX_READ} />}
+          {has_more && <OnlyLatest count={data.length} />}
         </>
       )}
     </Loaded>

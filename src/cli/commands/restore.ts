@@ -74,8 +74,8 @@ export const restoreCommand = (program: Command) =>
         : openDataKey(storedKey, header.secret_key ?? given);
       const restored = await withDatabase(settings, async (client) =>
         restoreBackup(client, await openBackup(file), {
-          // A new data folder takes the key that was given, so the copy that its owner keeps stays good.
           alsoSealed: [CLEAR_CONFIG_TEXT],
+          // A new data folder takes the key that was given, so the copy that its owner keeps stays good.
           lockedKey: () => lockDataKey(dataKey, secretKeyOf(settings, given)),
           withoutSecrets: flags.withoutSecrets,
         }),
