@@ -1,30 +1,22 @@
 import { readText } from "../../lib/http/fetch.ts";
 import { type PlainRequest, type PlainResponse, sendRequest } from "../../lib/http/request.ts";
+import { offload } from "../../lib/offload/index.ts";
 import { head } from "../../lib/text.ts";
 import { type ToolResult, textResult } from "../tool.ts";
 
 const MAX_BODY_SIZE = 2_000_000;
 const MAX_REDIRECTS = 5;
 const TEXTUAL = /^text\/|json|xml|javascript|yaml|csv|^$/;
+const SMALL_PAGE = 30_000;
 
-async function htmlToText(html: string, base: URL): Promise<string> {
-  const { convert } = await import("html-to-text");
-  const absolute = (href: string) => (URL.canParse(href, base.href) ? new URL(href, base).href : href);
-  return convert(html, {
-    wordwrap: false,
-    limits: { maxDepth: 200 },
-    selectors: [
-      ...["img", "svg", "nav", "noscript", "template"].map((selector) => ({ selector, format: "skip" })),
-      ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({
-        selector,
-        options: { uppercase: false },
-      })),
-      { selector: "a", options: { hideLinkHrefIfSameAsText: true, pathRewrite: absolute } },
-      { selector: "tr", format: "block", options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } },
-      ...["td", "th"].map((selector) => ({ selector, format: "inlineSurround", options: { suffix: " | " } })),
-    ],
+const html = offload<typeof import("./html.ts")>(new URL("./html.ts", import.meta.url));
+
+const pageText = (page: string, url: URL) =>
+  html("htmlToText", [page, url.href], {
+    what: "The page",
+    owner: url.host,
+    small: page.length < SMALL_PAGE,
   });
-}
 
 async function readableBody(response: PlainResponse, url: URL): Promise<ToolResult> {
   const type = response.header("content-type")?.split(";")[0]?.toLowerCase() ?? "";
@@ -40,7 +32,7 @@ async function readableBody(response: PlainResponse, url: URL): Promise<ToolResu
     }
   }
   const body = await readText(counted(), response.header("content-type"), MAX_BODY_SIZE + 1);
-  const text = type.includes("html") ? await htmlToText(body, url) : body;
+  const text = type.includes("html") ? await pageText(body, url) : body;
   if (response.status >= 300) throw new Error(`HTTP ${response.status}: ${head(text, 2000)}`);
   if (size <= MAX_BODY_SIZE) return textResult(text);
   return textResult(`${text}\n[cut: only the first 2 MB were read]`, true);

@@ -1,0 +1,67 @@
+import pLimit, { type LimitFunction } from "p-limit";
+import { describeError } from "../errors.ts";
+import { tryInline } from "./inline.ts";
+import { MAX_SECONDS, tooComplex } from "./job.ts";
+import { runInWorker, runnable } from "./pool.ts";
+
+export { isTooComplex } from "./job.ts";
+
+type AnyFunction = (...args: never[]) => unknown;
+type Args<Work> = Parameters<Extract<Work, AnyFunction>>;
+type Result<Work> = ReturnType<Extract<Work, AnyFunction>>;
+
+interface Options<Work> {
+  /** The subject of the error for a job that passes a limit, such as "The page". */
+  what: string;
+  /** Whose input it is, such as a robot's id. An owner has one worker at a time, which leaves the rest to others. */
+  owner: string;
+  /**
+   * Spares small input the start of a worker. It is tried here first, and moves to a worker if it is
+   * not done in a moment. Only a synchronous function can be interrupted so.
+   */
+  small?: Result<Work> extends Promise<unknown> ? never : boolean;
+  seconds?: number;
+  signal?: AbortSignal;
+}
+
+const queues = new Map<string, { inOrder: LimitFunction; jobs: number }>();
+
+async function afterOthersOf<T>(owner: string, work: () => Promise<T>): Promise<T> {
+  const queue = queues.get(owner) ?? { inOrder: pLimit(1), jobs: 0 };
+  queues.set(owner, queue);
+  queue.jobs++;
+  try {
+    return await queue.inOrder(work);
+  } finally {
+    if (--queue.jobs === 0) queues.delete(owner);
+  }
+}
+
+/**
+ * Calls a module's functions where they cannot hold the event loop, under limits on time and memory.
+ * They must be pure, and take and give what `structuredClone` can copy.
+ *
+ *     const html = offload<typeof import("./html.ts")>(new URL("./html.ts", import.meta.url));
+ *     const text = await html("htmlToText", [page, url], { what: "The page", owner });
+ */
+export function offload<Module>(source: URL) {
+  const module = runnable(source);
+  return async <Name extends keyof Module & string>(
+    name: Name,
+    args: Args<Module[Name]>,
+    { what, owner, small, seconds = MAX_SECONDS, signal }: Options<Module[Name]>,
+  ): Promise<Awaited<Result<Module[Name]>>> => {
+    const job = { module, name, args };
+    try {
+      const value = await afterOthersOf(owner, async () => {
+        signal?.throwIfAborted();
+        const done = small && (await tryInline(job));
+        return done ? done.value : runInWorker(job, { what, seconds, signal });
+      });
+      return value as Awaited<Result<Module[Name]>>;
+    } catch (error) {
+      const overflowed = describeError(error) === "Maximum call stack size exceeded";
+      throw overflowed ? tooComplex(what, "is nested too deeply") : error;
+    }
+  };
+}
