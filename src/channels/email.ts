@@ -1,5 +1,4 @@
 import { z } from "zod";
-import type { Core } from "../db/core.ts";
 import { errorCode } from "../lib/errors.ts";
 import { secret } from "../lib/secret-fields.ts";
 import { oneLine, shorten } from "../lib/text.ts";
@@ -12,8 +11,9 @@ import {
   CommonSettings,
   type Message,
   SendFailure,
+  type Sending,
 } from "./platform.ts";
-import { plainText } from "./text/lines.ts";
+import { composeMail } from "./text/compose.ts";
 
 const MAILBOX = /^[^\s@<>(),;:"\\]+@[^\s@<>(),;:"\\]+$/;
 const isLoopback = (host: string) => /^(?:localhost|127(?:\.\d+){3}|::1)$/.test(host);
@@ -76,15 +76,12 @@ function fillTemplate({ robot, summary, text: body }: Message["content"], templa
   );
 }
 
-async function bodyOf(core: Core, { kind, content }: Message, template: string | undefined) {
+async function bodyOf({ core, message, signal }: Sending<unknown>, template: string | undefined) {
+  const { kind, content } = message;
   if (kind !== "result") return { text: content.text };
-  const markdown = fillTemplate(content, template);
-  const { markdownLines } = await import("./text/markdown.ts");
-  const { markdownHtml } = await import("./text/html.ts");
   const files = await Promise.all((content.attachments ?? []).map(({ id }) => readAttachment(core, id)));
   return {
-    text: plainText(markdownLines(markdown)),
-    html: markdownHtml(markdown),
+    ...(await composeMail(message, fillTemplate(content, template), signal)),
     attachments: files.map((file) => ({
       filename: file.title,
       content: file.content,
@@ -106,7 +103,7 @@ export const email: ChannelPlatform<typeof Settings, Address & { subject?: strin
       subject: shorten(oneLine(subject), 200),
       messageId: `<${key}@${/@([\w.-]+)>?\s*$/.exec(channel.from)?.[1] ?? "watchbill.invalid"}>`,
       headers: { "Auto-Submitted": "auto-generated" },
-      ...(await bodyOf(sending.core, message, address.template)),
+      ...(await bodyOf(sending, address.template)),
     };
     await (await connect(sending)).sendMail(mail).catch((error: unknown) => Promise.reject(classify(error)));
     return undefined;

@@ -3,7 +3,7 @@ import type { Core } from "../db/core.ts";
 import { withDeadline } from "../lib/clock.ts";
 import type { ChatEvent } from "./event.ts";
 import type { DeliveryContent, DeliveryKind, PauseReason } from "./schema.ts";
-import type { Form } from "./text/lines.ts";
+import type { FormName } from "./text/forms.ts";
 
 /** Why a send failed: try later, give up this delivery, or pause the whole subscription. */
 export class SendFailure extends Error {
@@ -109,7 +109,7 @@ export interface Pulling<Settings> extends Call<Settings> {
 
 /** What a platform has if people can talk to the bot there. */
 interface Chat<Settings> {
-  form: Form;
+  form: FormName;
   kindOf(id: string): "group" | "dm";
   sendFile(sending: Sending<Settings>, file: File): Promise<string | undefined>;
   /** The bot, as mentions name it. */

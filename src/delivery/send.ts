@@ -12,7 +12,7 @@ import { asFailure, atAddress, findRoute, type Route, type Via } from "./route.t
 interface SendOptions {
   via: Via;
   halted?: AbortSignal;
-  /** How many parts have arrived already. */
+  /** The number of the first part that has not arrived. */
   skip?: number;
   /** Called when a chat has taken a part, before the next is sent. */
   record?(part: number, messageId: string | undefined): Promise<void>;
@@ -45,13 +45,7 @@ async function sendAttachment({ platform }: Route, sending: Sending<unknown>, { 
   }
 }
 
-function sendPart(
-  core: Core,
-  route: Route,
-  message: Message,
-  part: Part & { number: number },
-  signal: AbortSignal,
-) {
+function sendPart(core: Core, route: Route, message: Message, part: Part, signal: AbortSignal) {
   const { platform, channel, place } = route;
   const key = deterministicId("delivery.part", {
     delivery: message.id,
@@ -86,15 +80,17 @@ export async function trySend(
       content: { ...content, attachments: withSignedLinks(core, content.attachments) },
     };
     const parts = chat
-      ? await composeParts(chat.form, message, (file) => linkText(core, file))
-      : [{ plain: message.content.text }];
+      ? await composeParts(chat.form, message, {
+          linkText: (file) => linkText(core, file),
+          from: skip,
+          signal: halted,
+        })
+      : [{ number: 0, plain: message.content.text }];
     if (parts.length === 0) return new SendFailure("content", "The message is blank.");
-    for (const [number, part] of parts.entries()) {
-      if (number < skip) continue;
-      const id = await callPlatform(core, halted, (signal) =>
-        sendPart(core, route, message, { ...part, number }, signal),
-      );
-      if (chat) await record?.(number, id);
+    for (const part of parts) {
+      if (part.number < skip) continue;
+      const id = await callPlatform(core, halted, (signal) => sendPart(core, route, message, part, signal));
+      if (chat) await record?.(part.number, id);
     }
     return undefined;
   } catch (error) {

@@ -16,8 +16,8 @@ const oldestPending = (core: Core, subscriptionId: string) =>
     .selectAll("deliveries")
     .select([
       sql<Date | null>`greatest(retry_at, busy_until)`.as("not_before"),
-      sql<number>`(select count(*) from sent_parts
-        where delivery_id = deliveries.id and conversation_key = conversations.key)`.as("parts_sent"),
+      sql<number>`(select coalesce(max(part) + 1, 0) from sent_parts
+        where delivery_id = deliveries.id and conversation_key = conversations.key)`.as("next_part"),
       "conversations.key as destination",
     ])
     .where("subscription_id", "=", subscriptionId)
@@ -57,7 +57,7 @@ async function attempt(core: Core, lease: Lease<"subscriptions">, delivery: Pend
         failure: await trySend(core, subscription, delivery, {
           via,
           halted,
-          skip: delivery.parts_sent,
+          skip: delivery.next_part,
           record,
         }),
       };

@@ -40,11 +40,14 @@ function decode(body: Buffer): Envelope | Poison {
   }
 }
 
-function objectionTo({ event_type, payload }: Envelope, registry: Registry): string | undefined {
+async function objectionTo(
+  { event_type, payload }: Envelope,
+  registry: Registry,
+): Promise<string | undefined> {
   const definition = registry.find(event_type);
   return definition?.owner === WATCHBILL
     ? `Only Watchbill itself emits ${event_type}.`
-    : definition?.check(payload);
+    : definition?.check(payload, BROKER);
 }
 
 /** Stores what is new among the broker's messages. Our own echoes are known ids, and drop out. */
@@ -56,13 +59,15 @@ async function takeIn(bridge: Bridge, bodies: Buffer[]): Promise<Disposition[]> 
     decoded.flatMap((each) => (each instanceof Poison ? [] : each.event_id)),
   );
   const fresh: Envelope[] = [];
-  const verdicts = decoded.map((each): Disposition => {
+  async function judge(each: Envelope | Poison): Promise<Disposition> {
     if (each instanceof Poison) return { error: each.message, attempts: 1 };
     if (known.has(each.event_id)) return "done";
-    const error = objectionTo(each, bridge.registry);
+    const error = await objectionTo(each, bridge.registry);
     if (!error) fresh.push(each);
     return error ? { error, attempts: 1 } : "done";
-  });
+  }
+  const verdicts: Disposition[] = [];
+  for (const each of decoded) verdicts.push(await judge(each));
   await publishEvents(
     bridge,
     fresh.map((envelope) => ({ envelope, workspace_id: bridge.workspaceId, publisher: BROKER })),

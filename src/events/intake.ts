@@ -46,7 +46,7 @@ export function openIntake(backbone: Backbone): (publisher: Publisher, body: unk
         code: "operator_only",
         message: `Only an admin of the default workspace may publish ${type}.`,
       });
-    const wrong = definition?.check(envelope.payload);
+    const wrong = await definition?.check(envelope.payload, userId);
     if (wrong) throw invalid({ code: "invalid_payload", message: `This is not a valid ${type}. ${wrong}` });
     return store({ envelope, workspace_id: workspaceId, publisher: userId });
   };

@@ -19,10 +19,25 @@ const toRegex = (patterns: readonly string[]) => {
   return `^(${patterns.map((pattern) => pattern.split(".").map(word).join("")).join("|")})$`;
 };
 
-/** The patterns must have passed `EventPattern`. */
+/** As a glob is matched: a mismatch goes back only to the latest #, where a regular expression would try them all. */
+function fits(pattern: string[], words: string[]): boolean {
+  let [at, word] = [0, 0];
+  let retry: { at: number; word: number } | undefined;
+  while (word < words.length) {
+    if (pattern[at] === "#") retry = { at: ++at, word };
+    else if (pattern[at] === "*" || pattern[at] === words[word]) [at, word] = [at + 1, word + 1];
+    else if (retry) [at, word] = [retry.at, ++retry.word];
+    else return false;
+  }
+  return pattern.slice(at).every((each) => each === "#");
+}
+
 export function typeMatcher(patterns: readonly string[]): (type: string) => boolean {
-  const regex = new RegExp(toRegex(patterns));
-  return (type) => regex.test(`.${type}`);
+  const split = patterns.map((pattern) => pattern.split("."));
+  return (type) => {
+    const words = type.split(".");
+    return split.some((pattern) => fits(pattern, words));
+  };
 }
 
 export const typeMatches = (patterns: readonly string[], column: Expression<string>) =>

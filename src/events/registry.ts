@@ -16,7 +16,7 @@ export interface TypeDefinition<Type extends string = string> {
   owner: string;
   kind: "event" | "command";
   /** What is wrong with a payload, if anything. */
-  check(payload: unknown): string | undefined;
+  check(payload: unknown, publisher: string): Promise<string | undefined>;
 }
 
 /** Definitions of types that share an owner and a payload. A publisher keeps these beside its code. */
@@ -30,7 +30,7 @@ export const defineTypes = <const Type extends string>(
     type,
     owner,
     kind,
-    check(payload) {
+    async check(payload) {
       const { error } = schema.safeParse(payload);
       return (
         error &&

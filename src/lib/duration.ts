@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { shorten } from "./text.ts";
 
 const UNIT_MS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
-const PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d) ?/g;
+const PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d) ?/gy;
 const MAX_DURATION_MS = 3650 * UNIT_MS.d;
 
 /** Milliseconds in `90s` or `1h30m`; NaN for anything else. */
@@ -19,7 +20,7 @@ export const Duration = z
   .max(40)
   .refine((text) => toMs(text) > 0 && toMs(text) <= MAX_DURATION_MS, {
     error: ({ input }) =>
-      `"${input}" is not a duration. Write an amount with its unit, such as 90s, 30m, 1h30m or 2d (ten years at most).`,
+      `"${shorten(String(input), 40)}" is not a duration. Write an amount with its unit, such as 90s, 30m, 1h30m or 2d (ten years at most).`,
     abort: true,
   });
 

@@ -16,7 +16,7 @@ const PLACEHOLDERS = new Set(["ollama", "Bearer"]);
 const ORDINARY = /^(?:[A-Za-z][a-z]{1,11}|[A-Z]{1,12}|\d{1,12})$/;
 /** A webhook's URL may hold a credential, but not if it names only a host. */
 const BARE_SITE = /^https?:\/\/[^/?@]+\/?$/;
-const RANDOM_RUN = /(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{16}/;
+const RANDOM_RUN = /(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z\d]{16}/;
 const AFTER_SECRET_WORD = String.raw`(?<=(?:key|token|secret|pass(?:word)?|bearer|authorization)(?: is| provided)?[\\"' ]{0,3}[:= ][\\"' ]{0,3})`;
 
 const URL_PASSWORD = /(:\/\/[^\s:@/?#"]*:)([^\s@/?#"'`{}<>[\]()\\,;|]+)(?=@)/g;

@@ -45,6 +45,8 @@ export interface ToolPorts<Tx> {
   beforeToolCalls(count: number): Promise<void>;
   /** Roles, previews and approvals. */
   beforeToolCall(call: ToolCallRequest<Tx>): Promise<Refusal | undefined>;
+  /** Whose work it is, as `offload` takes it. */
+  owner: string;
   maxResultChars: number;
   clock: Clock;
   signal: AbortSignal;

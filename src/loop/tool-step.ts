@@ -112,6 +112,7 @@ async function answerCall<Tx>(ports: ToolPorts<Tx>, tools: Tool<Tx>[], request: 
   let committed: ToolResult | undefined;
   const context: CallContext<Tx> = {
     key: made.key,
+    owner: ports.owner,
     signal,
     async markStarted() {
       if (!isRepeatable(tool)) mark ??= journal.record([{ kind: "tool_started", ...identity }]);

@@ -2,6 +2,7 @@ import type { LanguageModelV4CallOptions, LanguageModelV4StreamPart } from "@ai-
 import { type Clock, type Deadline, withDeadline } from "../lib/clock.ts";
 import { toMs } from "../lib/duration.ts";
 import { hasRounded, withoutBigInts } from "../lib/json.ts";
+import { paced } from "../lib/pacing.ts";
 import { type NamedModel, USUAL } from "./choice.ts";
 import { estimatedUsage, usageOf } from "./cost.ts";
 import { ModelFault, toModelFault } from "./faults.ts";
@@ -28,6 +29,7 @@ interface Progress {
 
 type Finish = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
 
+const MAX_TOOL_CALLS = 1000;
 const MAX_REPLY_LENGTH = 2_000_000;
 
 /** Marks where a provider may cache: after the system prompt, and after a conversation that is under way. */
@@ -59,15 +61,18 @@ async function readReply(
     abortSignal: deadline.signal,
   });
   progress.accepted = true;
+  let calls = 0;
   const { parts, add } = createPartCollector();
   let finish: Finish | undefined;
-  for await (const piece of stream) {
+  for await (const piece of paced(stream)) {
     if (piece.type !== "ping") deadline.extend();
     if (piece.type === "error") {
       // An error before any output is a refusal, as a status would have been.
       progress.accepted = progress.received !== "";
       throw piece.error;
     }
+    if (piece.type === "tool-call" && ++calls > MAX_TOOL_CALLS)
+      throw new ModelFault(model, "rejected", "its reply made more than 1,000 tool calls");
     if (piece.type === "finish") finish = piece;
     if ("delta" in piece) progress.received += piece.delta;
     if (progress.received.length > MAX_REPLY_LENGTH)

@@ -30,23 +30,34 @@ const FINISHES = new Map<string, LanguageModelV4FinishReason["unified"]>([
 ]);
 
 interface Call {
-  index: unknown;
   id: string;
   name: string;
   input: string;
   extra?: JSONValue;
 }
 
+interface Calls {
+  all: Call[];
+  /** The latest under each index. */
+  byIndex: Map<unknown, Call>;
+}
+
+const MAY_OPEN_ARGUMENTS = /^\s*(?:\{|$)/;
+
 /**
  * The call that a delta continues. Some servers send no index, give every call the index 0, or make
  * up a new id for each piece; so a call begins with a name, under a new index or else a new id.
  */
-function callFor(calls: Call[], { index, id }: Loose, name: string): Call {
-  const known = calls.findLast((call) => typeof index !== "number" || call.index === index);
-  const isAnother = known?.name && name && (id ? id !== known.id : isWholeJson(known.input));
+function callFor({ all, byIndex }: Calls, { index, id }: Loose, name: string, piece: string): Call {
+  const known = typeof index === "number" ? byIndex.get(index) : all.at(-1);
+  const isAnother =
+    known?.name &&
+    name &&
+    (id ? id !== known.id : MAY_OPEN_ARGUMENTS.test(piece) && isWholeJson(known.input));
   if (known && !isAnother) return known;
-  const call = { index, id: "", name: "", input: "" };
-  calls.push(call);
+  const call = { id: "", name: "", input: "" };
+  all.push(call);
+  byIndex.set(index, call);
   return call;
 }
 
@@ -58,10 +69,10 @@ function isWholeJson(input: string): boolean {
   }
 }
 
-function addToCall(calls: Call[], delta: Loose): string {
+function addToCall(calls: Calls, delta: Loose): string {
   const { name, arguments: given } = record(delta.function);
-  const call = callFor(calls, delta, text(name));
   const piece = isRecord(given) ? stringifyJson(given) : text(given);
+  const call = callFor(calls, delta, text(name), piece);
   call.id ||= text(delta.id);
   call.name ||= text(name);
   // Some open with "{}" and then send the real arguments; others repeat the whole at the end.
@@ -95,7 +106,7 @@ function addDetail(details: Loose[], piece: Loose): void {
 
 /** Turns chat-completion chunks, or one whole completion, into stream parts. */
 export function createReplyReader() {
-  const calls: Call[] = [];
+  const calls: Calls = { all: [], byIndex: new Map() };
   const details: Loose[] = [];
   let field: string | undefined;
   let finish = "";
@@ -134,7 +145,7 @@ export function createReplyReader() {
       const kept = { field, details: details.length > 0 ? details : undefined } as JSONObject;
       yield { type: "reasoning-end", id: "0", providerMetadata: { [COMPATIBLE]: kept } };
     }
-    for (const { id, name, input, extra } of calls) {
+    for (const { id, name, input, extra } of calls.all) {
       // Nine letters and digits, which is the only form that Mistral's templates take.
       const toolCallId = id || randomBytes(5).toString("hex").slice(1);
       yield {

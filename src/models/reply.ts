@@ -42,6 +42,7 @@ export const textOf = (parts: ReplyPart[]) =>
 export function createPartCollector() {
   const parts: ReplyPart[] = [];
   const open = new Map<string, Prose>();
+  const callIds = new Set<string>();
 
   function extend(type: Prose["type"], id: string, text: string, more?: SharedV4ProviderMetadata): void {
     let part = open.get(`${type} ${id}`);
@@ -71,8 +72,9 @@ export function createPartCollector() {
       }
       case "tool-call": {
         // Some servers give every call in a reply the same id, and then refuse it back.
-        const taken = toolCallsOf(parts).some((call) => call.id === piece.toolCallId);
+        const taken = callIds.has(piece.toolCallId);
         const id = taken ? `${piece.toolCallId}_${parts.length}` : piece.toolCallId;
+        callIds.add(id);
         const { toolName: name, input, providerMetadata } = piece;
         parts.push({ type: "tool_call", id, name, arguments: input, metadata: providerMetadata });
         break;

@@ -74,20 +74,26 @@ const hasOnlyCallKeys = (value: unknown) =>
     Object.keys(value).sort().join(),
   );
 
+function withoutLastFence(text: string): string {
+  const start = text.endsWith("```") ? text.slice(0, -3).lastIndexOf("```") : -1;
+  return start < 0 ? text : text.slice(0, start) + text.slice(start, -3).replace(/^```\w*\n?/, "");
+}
+
 /** Whether an answer is really a tool call that was written out. `toolNames` is asked only in doubt. */
 export async function isWrittenToolCall(
   answer: string,
   toolNames: () => Promise<string[]>,
 ): Promise<boolean> {
   // A call comes last. A fence anywhere else holds an example, or a finding.
-  const opened = answer.replace(/```\w*\n?((?:(?!```)[\s\S])*)```$/, "$1").trim();
+  const opened = withoutLastFence(answer).trim();
   const prose = opened.replace(FENCED, blank).replace(INLINE, blank);
   const json = asJson(opened);
   if (json ? [json].flat().some(hasOnlyCallKeys) : CALL_MARKS.some((mark) => prose.includes(mark)))
     return true;
   const alone =
-    /^\[?([\w.-]+)\([\s\S]*\)\]?$|^(\w+_\w+)$|^\{\s*"name"\s*:\s*"([\w.-]+)"\s*\}$/.exec(opened)?.slice(1) ??
-    [];
+    /^\[?([\w.-]+)\([\s\S]*\)\]?$|^(?=\w+$)(\w+_\w+)$|^\{\s*"name"\s*:\s*"([\w.-]+)"\s*\}$/
+      .exec(opened)
+      ?.slice(1) ?? [];
   const hasArguments = /"(?:arguments|parameters|args|input)"\s*:/.test(prose);
   const inJson = hasArguments
     ? [...prose.matchAll(/"(?:name|tool)"\s*:\s*"([\w.-]+)"/g)].map(([, name]) => name)

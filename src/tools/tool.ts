@@ -29,6 +29,8 @@ export const resultText = ({ parts }: ToolResult) => parts.map(({ text }) => tex
 export interface CallContext<Tx = unknown> {
   /** The same for this call after a crash, and different for every other call of every run. */
   key: string;
+  /** Whose call it is, for what the tool passes to `offload`. */
+  owner: string;
   signal: AbortSignal;
   /** Await it just before sending anything outside. It is how a resumed run tells "cut off" from "never begun". */
   markStarted(): Promise<void>;
@@ -62,7 +64,13 @@ export interface Tool<Tx = unknown> {
 
 /** Calls a tool of scope `outside` where there is no run, as a delivery or a check does. */
 export const callAlone = (tool: Tool, args: ToolArguments, key: string, signal: AbortSignal) =>
-  tool.call(args, { key, signal, markStarted: async () => {}, commit: (change) => change(undefined) });
+  tool.call(args, {
+    key,
+    owner: tool.name,
+    signal,
+    markStarted: async () => {},
+    commit: (change) => change(undefined),
+  });
 
 export const WOULD_ROUND =
   "An integer above 2^53 would be rounded on its way, and so become another number. Give it as a string.";

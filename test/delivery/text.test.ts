@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { PLATFORMS } from "../../src/channels/index.ts";
 import { composeParts } from "../../src/channels/text/compose.ts";
+import { FORMS } from "../../src/channels/text/forms.ts";
 import { splitLines } from "../../src/channels/text/split.ts";
 
 const unescapeAngles = (text) =>
@@ -66,7 +66,7 @@ test.each(Object.keys(READERS))("on %s, splitting and escaping keep all text, wi
     fc.array(line, { maxLength: 12 }),
     fc.integer({ min: 200, max: 4000 }),
     (lines, limit) => {
-      const form = { ...PLATFORMS[name].chat.form, limit };
+      const form = { ...FORMS[name], limit };
       const parts = splitLines(form, lines);
       const all = lines.flatMap(({ spans }) => spans.map((span) => span.text)).join("");
       for (const kind of ["rich", "plain"]) {
@@ -85,7 +85,7 @@ test.each(Object.keys(READERS))("on %s, splitting and escaping keep all text, wi
 });
 
 const onTelegram = (markdown) =>
-  composeParts(PLATFORMS.telegram.chat.form, { kind: "result", content: { text: markdown } });
+  composeParts("telegram", { kind: "result", content: { text: markdown } }, {});
 
 test("Markdown reads well, and no link or name in it becomes a mention", async () => {
   const markdown =

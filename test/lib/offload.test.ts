@@ -31,14 +31,20 @@ test.each([true, false])("errors are the same wherever the job ran (small: %s)",
 });
 
 test("a job past its time is ended, and says so", async () => {
-  const job = jobs("matches", ["^(a+)+$", `${"a".repeat(40)}!`], { ...options, small: true, seconds: 0.3 });
+  const job = jobs("matches", [String.raw`^(a+)+\1$`, `${"a".repeat(40)}!`], {
+    ...options,
+    small: true,
+    seconds: 0.3,
+  });
   await expect(job).rejects.toMatchObject(tooComplex(/^The input took more than 0.3 s/));
 });
 
 test.each(["fillHeap", "fillBuffers"] as const)(
   "a job past its memory is ended, and says so: %s",
   async (name) => {
-    await expect(jobs(name, [], options)).rejects.toMatchObject(tooComplex(/more than 384 MB of memory/));
+    await expect(jobs(name, [], { ...options, seconds: 60 })).rejects.toMatchObject(
+      tooComplex(/more than 384 MB of memory/),
+    );
   },
 );
 

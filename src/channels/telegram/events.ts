@@ -29,7 +29,11 @@ const Update = z.object({
   my_chat_member: z.object({ chat: Chat, new_chat_member: z.object({ status: z.string() }) }).optional(),
 });
 
-const MENTION = /(?<=^|\s|^\/\S+)@(\w+)/g;
+/** The names that open a word, or are attached to a leading command. */
+function mentionsIn(text: string): string[] {
+  const spaced = text.replace(/^\/\S+/, (command) => command.replaceAll("@", " @"));
+  return [...spaced.matchAll(/(?<!\S)@(\w+)/g)].map(([, name = ""]) => name.toLowerCase());
+}
 
 function readMessage(key: string, message: z.infer<typeof Message>, botId: string): ChatEvent[] {
   const { from, text, left_chat_member: left } = message;
@@ -50,7 +54,7 @@ function readMessage(key: string, message: z.infer<typeof Message>, botId: strin
       sender: { id: from.id },
       insider: false,
       text: text.replace(/^(?:@\w+\s*)+/, "").replace(/^(\/[^\s@]+)@\w+/, "$1"),
-      mentions: [...addressed.matchAll(MENTION)].map(([, name = ""]) => name.toLowerCase()),
+      mentions: mentionsIn(addressed),
       repliesTo: message.reply_to_message ? [message.reply_to_message.message_id] : [],
       thread: message.message_id,
       inThread: Boolean(message.is_topic_message),

@@ -1,37 +1,7 @@
 import { z } from "zod";
 import type { Call, ChannelPlatform, Sending } from "../platform.ts";
-import {
-  anchor,
-  escapeAngles,
-  type Form,
-  mapBlocks,
-  plainText,
-  type Span,
-  ZERO_WIDTH,
-} from "../text/lines.ts";
 import { callTelegram, kindOf, Settings } from "./api.ts";
 import { pull, receive } from "./events.ts";
-
-const unmention = (text: string) => text.replace(/(?<![\w/])@(?=\w|$)/g, `@${ZERO_WIDTH}`);
-
-function writeSpan({ text, href, bold, italic, strike, code }: Span): string {
-  // Telegram nests code in nothing else, and looks for no mentions in it.
-  if (code && !href) return `<code>${escapeAngles(text)}</code>`;
-  const tags = [bold && "b", italic && "i", strike && "s"].filter(Boolean);
-  const styled = tags.reduce<string>(
-    (inner, tag) => `<${tag}>${inner}</${tag}>`,
-    escapeAngles(unmention(text)),
-  );
-  return href ? anchor(href, styled) : styled;
-}
-
-const writeCode = (code: string) => `<pre>${escapeAngles(code)}</pre>`;
-
-const form: Form = {
-  rich: (lines) => mapBlocks(lines, (spans) => spans.map(writeSpan).join(""), writeCode).join("\n"),
-  plain: (lines) => lines.map((line) => unmention(plainText([line]))).join("\n"),
-  limit: 4000,
-};
 
 const Me = z.object({ username: z.string() });
 const Sent = z.object({ message_id: z.number() });
@@ -61,7 +31,7 @@ export const telegram: ChannelPlatform<typeof Settings> = {
     }),
   check: (call) => identify(call).then((name) => `Telegram accepts the token of @${name}.`),
   chat: {
-    form,
+    form: "telegram",
     kindOf,
     identify,
     receive,

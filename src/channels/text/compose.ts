@@ -1,33 +1,82 @@
+import { hash } from "node:crypto";
+import { LRUCache } from "lru-cache";
+import { isTooComplex, offload, ownerOf } from "../../lib/offload/index.ts";
 import type { Attachment } from "../../runs/schema.ts";
 import type { Message } from "../platform.ts";
-import { type Form, literalLines } from "./lines.ts";
-import { splitLines } from "./split.ts";
+import { FORMS, type FormName } from "./forms.ts";
+import { literalLines } from "./lines.ts";
 
 /** One message. `plain` is sent if there is neither `rich` nor `attachment`, or the platform refuses that. */
 export interface Part {
+  number: number;
   plain: string;
   rich?: string;
   attachment?: Attachment;
 }
 
-const plainParts = (form: Form, text: string): Part[] =>
-  splitLines(form, literalLines(text)).map((lines) => ({ plain: form.plain(lines) }));
+const SMALL_TEXT = 20_000;
 
-/** The same message always gives the same parts, which is what lets a send resume at the next. */
+/**
+ * Formatting may pass its time limit at one attempt and not at the next. The plain parts that stand
+ * in for it are numbered from here, so that a send never resumes in the middle of the other series.
+ */
+const FIRST_STAND_IN = 1_000_000;
+
+const write = offload<typeof import("./write.ts")>(new URL("./write.ts", import.meta.url));
+
+/** Digests of texts that passed a limit, so that each is tried once and not for every subscriber. */
+const unwieldy = new LRUCache<string, true>({ max: 1000, ttl: 600_000 });
+
+const optionsFor = ({ workspace_id, content }: Message, text: string, signal?: AbortSignal) => ({
+  what: "The message",
+  owner: ownerOf(workspace_id, content.robot),
+  small: text.length < SMALL_TEXT,
+  signal,
+});
+
+/** Gives nothing if formatting the text passes a limit. */
+async function unlessTooComplex<T>(text: string, format: () => Promise<T>): Promise<T | undefined> {
+  const digest = hash("sha256", text);
+  try {
+    return unwieldy.has(digest) ? undefined : await format();
+  } catch (error) {
+    if (!isTooComplex(error)) throw error;
+    unwieldy.set(digest, true);
+    return undefined;
+  }
+}
+
+interface Composing {
+  linkText(attachment: Attachment): string;
+  /** The number of the first part that has not arrived. */
+  from?: number;
+  signal?: AbortSignal;
+}
+
+/** The same message always gives the same parts under the same numbers, which lets a send resume at the next. */
 export async function composeParts(
-  form: Form,
-  { kind, content }: Message,
-  linkText: (attachment: Attachment) => string,
+  form: FormName,
+  message: Message,
+  { linkText, from = 0, signal }: Composing,
 ): Promise<Part[]> {
-  if (kind !== "result") return plainParts(form, content.text);
-  const { markdownLines } = await import("./markdown.ts");
-  const rendered = splitLines(form, markdownLines(content.text)).map((lines) => ({
-    rich: form.rich(lines),
-    plain: form.plain(lines),
-  }));
-  const files = (content.attachments ?? []).map((attachment) => ({
+  const { text, attachments = [] } = message.content;
+  const options = optionsFor(message, text, signal);
+  const plain = () => write("plainParts", [form, text], options);
+  const numbered = (parts: Omit<Part, "number">[], first = 0) =>
+    parts.map((part, at) => ({ ...part, number: first + at }));
+  if (message.kind !== "result") return numbered(await plain());
+  const files = attachments.map((attachment) => ({
     attachment,
-    plain: form.plain(literalLines(linkText(attachment))),
+    plain: FORMS[form].plain(literalLines(linkText(attachment))),
   }));
-  return [...(rendered.length > 0 ? rendered : plainParts(form, content.text)), ...files];
+  const rich =
+    from < FIRST_STAND_IN && (await unlessTooComplex(text, () => write("richParts", [form, text], options)));
+  return rich ? numbered([...rich, ...files]) : numbered([...(await plain()), ...files], FIRST_STAND_IN);
+}
+
+export async function composeMail(message: Message, markdown: string, signal?: AbortSignal) {
+  const options = optionsFor(message, markdown, signal);
+  return (
+    (await unlessTooComplex(markdown, () => write("mailBody", [markdown], options))) ?? { text: markdown }
+  );
 }

@@ -1,6 +1,6 @@
-import { Marked } from "marked";
+import { Marked, type Token } from "marked";
 import { anchor, escapeAngles } from "./lines.ts";
-import { parseMarkdown, safeLink } from "./markdown.ts";
+import { safeLink } from "./markdown.ts";
 
 const link = (url: string, label: string) => {
   const href = safeLink(url);
@@ -22,7 +22,4 @@ const writer = new Marked({
 });
 
 /** Markdown as HTML that runs nothing and loads nothing. */
-export function markdownHtml(text: string): string {
-  const tokens = parseMarkdown(text);
-  return tokens ? writer.parser(tokens) : `<pre>${escapeAngles(text)}</pre>`;
-}
+export const markdownHtml = (tokens: Token[]): string => writer.parser(tokens);

@@ -8,6 +8,9 @@ const STARRED = /^(\*{1,3})(?![\s*])[^\n]{0,1000}?[^\s*]\1(?!\*)/;
 const REFERENCE = /\[([^[\]\n]+)\](?![:(])/g;
 const STRUCK = /^(~~)(?![\s~])[^\n]{0,1000}?[^\s~]~~(?!~)/;
 
+/** Short rows are filled out with empty cells, so a small text can make millions. */
+const MAX_TABLE_CELLS = 100_000;
+
 /** Where the pipes are that part a row's cells, leaving out those that only frame it. */
 function separatorsIn(row: string): number[] {
   const [first, last] = [row.search(/\S/), row.trimEnd().length - 1];
@@ -45,6 +48,7 @@ function spanInCjk(pattern: RegExp, source: string, masked: string) {
 class ForgivingTokenizer extends Tokenizer {
   /** The labels that the text refers to, and that have no definition yet. */
   private readonly wanted: Set<string>;
+  private cells = 0;
 
   constructor(text: string) {
     super();
@@ -59,6 +63,8 @@ class ForgivingTokenizer extends Tokenizer {
       return undefined;
     const [raw = ""] = this.rules.block.table.exec(source) ?? [];
     const rows = raw.trimEnd().split("\n");
+    this.cells += columns * rows.length;
+    if (this.cells > MAX_TABLE_CELLS) throw new RangeError("The tables have too many cells.");
     const table = super.table(rows.map((row) => fitRow(row, columns)).join("\n"));
     return table && { ...table, raw: raw.trimEnd() };
   }

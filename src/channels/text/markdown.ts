@@ -89,7 +89,7 @@ function linesOf(given: Token): Line[] {
     case "code":
       return literalLines(token.text).map((line) => ({ ...line, code: true }));
     case "blockquote":
-      return indent(paragraphsOf(token.tokens), "│ ");
+      return indent(markdownLines(token.tokens), "│ ");
     case "list":
       return listLines(token);
     case "table":
@@ -101,7 +101,7 @@ function linesOf(given: Token): Line[] {
   }
 }
 
-const paragraphsOf = (tokens: Token[]): Line[] =>
+export const markdownLines = (tokens: Token[]): Line[] =>
   tokens
     .map(linesOf)
     .filter((lines) => lines.length > 0)
@@ -121,9 +121,4 @@ export function parseMarkdown(text: string): Token[] | undefined {
   } catch {
     return undefined;
   }
-}
-
-export function markdownLines(text: string): Line[] {
-  const tokens = parseMarkdown(text);
-  return tokens ? paragraphsOf(tokens) : literalLines(text);
 }

@@ -10,19 +10,25 @@ type AnyFunction = (...args: never[]) => unknown;
 type Args<Work> = Parameters<Extract<Work, AnyFunction>>;
 type Result<Work> = ReturnType<Extract<Work, AnyFunction>>;
 
-interface Options<Work> {
+export interface Asker {
+  /** Whose input it is, as `ownerOf` gives it for a robot. An owner has one worker at a time, which leaves the rest to others. */
+  owner: string;
+  signal?: AbortSignal;
+}
+
+interface Options<Work> extends Asker {
   /** The subject of the error for a job that passes a limit, such as "The page". */
   what: string;
-  /** Whose input it is, such as a robot's id. An owner has one worker at a time, which leaves the rest to others. */
-  owner: string;
   /**
    * Spares small input the start of a worker. It is tried here first, and moves to a worker if it is
    * not done in a moment. Only a synchronous function can be interrupted so.
    */
   small?: Result<Work> extends Promise<unknown> ? never : boolean;
   seconds?: number;
-  signal?: AbortSignal;
 }
+
+/** The owner of a robot's input. What belongs to no robot is its workspace's. */
+export const ownerOf = (workspaceId: string, robot: string | null) => `${workspaceId}/${robot ?? ""}`;
 
 const queues = new Map<string, { inOrder: LimitFunction; jobs: number }>();
 

@@ -4,6 +4,8 @@ export const MAX_SECONDS = 10;
 export const MAX_HEAP_MB = 384;
 /** The heap, and what it does not count: buffers, WebAssembly and Node itself. */
 export const MAX_MEMORY_MB = 640;
+/** The main thread has to take a result in. */
+export const MAX_RESULT_MB = 32;
 
 /** A call of one function that a module exports. */
 export interface Job {
@@ -16,7 +18,8 @@ export interface Job {
 export type Outcome =
   | { value: unknown }
   | { problem: { status: ProblemStatus; code: string; message: string } }
-  | { error: unknown };
+  | { error: unknown }
+  | { oversized: true };
 
 export async function functionFor({ module, name }: Job): Promise<(...args: unknown[]) => unknown> {
   return (await import(module))[name];

@@ -5,7 +5,7 @@ import { deserialize, serialize } from "node:v8";
 import pLimit from "p-limit";
 import type { Tinypool } from "tinypool";
 import { describeError, Problem } from "../errors.ts";
-import { type Job, MAX_HEAP_MB, type Outcome, tooComplex } from "./job.ts";
+import { type Job, MAX_HEAP_MB, MAX_RESULT_MB, type Outcome, tooComplex } from "./job.ts";
 
 const MAX_WORKERS = 3;
 const IDLE_MS = 20_000;
@@ -69,6 +69,7 @@ async function exchange(job: Job, { what, seconds, signal }: Limits): Promise<Ui
 export async function runInWorker(job: Job, limits: Limits): Promise<unknown> {
   const outcome: Outcome = deserialize(await whenFree(exchange, job, limits));
   if ("problem" in outcome) throw new Problem(outcome.problem.status, outcome.problem);
+  if ("oversized" in outcome) throw tooComplex(limits.what, `came to more than ${MAX_RESULT_MB} MB`);
   if ("error" in outcome) throw outcome.error;
   return outcome.value;
 }

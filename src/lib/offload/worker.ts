@@ -1,9 +1,9 @@
 import { closeSync, openSync } from "node:fs";
 import { devNull } from "node:os";
-import { deserialize, serialize } from "node:v8";
+import { deserialize, serialize, setFlagsFromString } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { Problem } from "../errors.ts";
-import { functionFor, type Job, MAX_MEMORY_MB, type Outcome } from "./job.ts";
+import { functionFor, type Job, MAX_MEMORY_MB, MAX_RESULT_MB, type Outcome } from "./job.ts";
 
 // What a library prints, or V8 as it runs out of memory, would reach the server's log unredacted.
 // This comes before any thread starts, so that nothing else takes the descriptor in between.
@@ -22,6 +22,9 @@ new Worker(WATCHDOG, { eval: true, execArgv: [] }).unref();
 // Ctrl-C reaches the whole process group, and the server still has steps in hand to finish.
 process.on("SIGINT", () => {});
 
+// A pattern that backtracks too much is matched again in linear time, if it is of a kind that can be.
+setFlagsFromString("--enable-experimental-regexp-engine-on-excessive-backtracks");
+
 async function outcomeOf(job: Job): Promise<Outcome> {
   try {
     return { value: await (await functionFor(job))(...job.args) };
@@ -31,4 +34,7 @@ async function outcomeOf(job: Job): Promise<Outcome> {
   }
 }
 
-export default async (job: Uint8Array) => serialize(await outcomeOf(deserialize(job)));
+export default async function answer(job: Uint8Array): Promise<Uint8Array> {
+  const bytes = serialize(await outcomeOf(deserialize(job)));
+  return bytes.length > MAX_RESULT_MB * 2 ** 20 ? serialize({ oversized: true } satisfies Outcome) : bytes;
+}

@@ -1,5 +1,6 @@
 import type { Tx } from "../../db/core.ts";
 import { describeError } from "../../lib/errors.ts";
+import { ownerOf } from "../../lib/offload/index.ts";
 import { redact } from "../../lib/redaction.ts";
 import { AttemptFailure } from "../../loop/interruptions.ts";
 import type { Refusal, ToolCallRequest, ToolPorts } from "../../loop/ports.ts";
@@ -38,6 +39,7 @@ export const toolPorts = (
   tools,
   beforeToolCalls: (count) => admitCalls(run, count),
   beforeToolCall: (call) => whyNot(run, journal, call),
+  owner: ownerOf(run.execution.workspace_id, run.execution.robot),
   maxResultChars: run.catalog.tools.max_result_chars,
   clock: run.clock,
   signal: run.signal,

@@ -12,6 +12,7 @@ import { hasBigInt, mayBeRounded, stringifyJson } from "../../lib/json.ts";
 import { VERSION } from "../../lib/version.ts";
 import type { McpServer } from "../schema.ts";
 import { NoAnswer, type Tool, type ToolArguments, textResult, WOULD_ROUND } from "../tool.ts";
+import { ACCEPT_ANY_OUTPUT, outputCheck } from "./output-schema.ts";
 import { stdioTransport } from "./stdio.ts";
 
 /** One MCP server, connected when first needed and again after it fails. */
@@ -57,7 +58,10 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
         requestInit: { headers },
         fetch: httpFetch as typeof fetch,
       });
-    const client = new Client({ name: "watchbill", version: VERSION });
+    const client = new Client(
+      { name: "watchbill", version: VERSION },
+      { jsonSchemaValidator: ACCEPT_ANY_OUTPUT },
+    );
     const timeout = Math.max(toMs(server.timeout), stdio ? MIN_START_MS : 0);
     const explain = (error: unknown) => {
       const said = stdio?.lastWords();
@@ -126,7 +130,7 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
       session ??= open();
       const { tools } = session;
       return (await whileBusy(() => tools)).map(
-        ({ name: tool, description = "", inputSchema, annotations }): Tool => ({
+        ({ name: tool, description = "", inputSchema, outputSchema, annotations }): Tool => ({
           name: `${name}.${tool}`,
           description,
           inputSchema: inputSchema as JSONSchema7,
@@ -139,12 +143,14 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
           destructive: annotations?.destructiveHint === true && !annotations.readOnlyHint,
           approvers: server.approvers,
           timeout: server.timeout,
-          async call(args, { signal, markStarted }) {
+          async call(args, { owner, signal, markStarted }) {
             // Over HTTP the MCP library writes the request, and it knows no bigint.
             if (server.url && hasBigInt(args)) throw new Error(`The tool did not run. ${WOULD_ROUND}`);
+            const checkOutput = await outputCheck(outputSchema, { owner, signal });
             await markStarted();
             const result = await whileBusy(() => call(tool, args, signal));
             if (result.isError) throw new Error(textOfResult(result));
+            await checkOutput(result);
             return textResult(textOfResult(result));
           },
         }),

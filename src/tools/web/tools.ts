@@ -24,8 +24,8 @@ export const fetchUrlTool = (
   effect: "read-only",
   scope: "outside",
   timeout,
-  call: async (args, { signal }) =>
-    getAsText(new URL(parseInput(FetchArguments, args).url), (url) => {
+  call: async (args, { owner, signal }) =>
+    getAsText(new URL(parseInput(FetchArguments, args).url), { owner, signal }, (url) => {
       requireListed(hosts, url);
       return { signal, headers: HEADERS, dispatcher: guardedDispatcher(allow_private) };
     }),
@@ -69,10 +69,10 @@ export function httpTool(name: string, api: HttpTool, { allow_private }: FetchSe
     needsApproval: api.approve,
     approvers: api.approvers,
     timeout: api.timeout,
-    async call(args, { signal, markStarted }) {
+    async call(args, { owner, signal, markStarted }) {
       const start = resolveUnder(base, parseInput(HttpArguments, args).path);
       await markStarted();
-      return getAsText(start, (url) =>
+      return getAsText(start, { owner, signal }, (url) =>
         url.origin === base.origin
           ? { signal, headers: { ...HEADERS, ...own } }
           : { signal, headers: HEADERS, dispatcher: guardedDispatcher(allow_private) },

@@ -1,0 +1,39 @@
+import { escapeAngles, type Form, mapBlocks, plainText, type Span, ZERO_WIDTH } from "../text/lines.ts";
+
+// mrkdwn has no escape for its markers, so one that could open a style is parted from what follows.
+const inert = (text: string) =>
+  escapeAngles(text).replace(/(?<![\p{L}\p{N}/])[*_~`](?=\S)/gu, `$&${ZERO_WIDTH}`);
+
+function writeSpan({ text, href, bold, italic, strike, code }: Span): string {
+  // A marker counts only where it touches the words that it styles.
+  const words = text.trim();
+  if (!words) return text;
+  const marks = [bold && "*", italic && "_", strike && "~"].filter(Boolean);
+  const asCode = code && !href && !words.includes("`");
+  const body = asCode ? `\`${escapeAngles(words)}\`` : inert(words);
+  const linked = href ? `<${escapeAngles(href).replaceAll("|", "%7C")}|${body}>` : body;
+  return text.replace(words, () => marks.join("") + linked + marks.toReversed().join(""));
+}
+
+const isStyled = ({ bold, italic, strike, code }: Span) => bold || italic || strike || code;
+
+/** A marker counts only at the edge of a word, and Chinese or Japanese has no spaces to make one. */
+function needsEdge(before: Span | undefined, span: Span): boolean {
+  const joinsWord = (character = "") => /[^\s!-/:-@[-`{-~]/.test(character);
+  if (!before) return false;
+  return Boolean(
+    (isStyled(before) && joinsWord(span.text[0])) || (isStyled(span) && joinsWord(before.text.at(-1))),
+  );
+}
+
+const writeSpans = (spans: Span[]) =>
+  spans.map((span, at) => (needsEdge(spans[at - 1], span) ? ZERO_WIDTH : "") + writeSpan(span)).join("");
+
+const writeCode = (code: string) =>
+  `\`\`\`\n${escapeAngles(code).replace(/`(?=`)/g, `\`${ZERO_WIDTH}`)}\n\`\`\``;
+
+export const form: Form = {
+  rich: (lines) => mapBlocks(lines, writeSpans, writeCode).join("\n"),
+  plain: (lines) => escapeAngles(plainText(lines)),
+  limit: 4000,
+};
