@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { errorCode } from "../lib/errors.ts";
+import { openSocket } from "../lib/http/sockets.ts";
 import { secret } from "../lib/secret-fields.ts";
 import { oneLine, shorten } from "../lib/text.ts";
 import { readAttachment } from "../runs/attachments.ts";
@@ -45,19 +46,22 @@ function classify(error: unknown): unknown {
   return new SendFailure(command.startsWith("RCPT") ? "user_unreachable" : "content", quote(message));
 }
 
-async function connect({ channel }: Call<z.infer<typeof Settings>>) {
+async function connect({ channel, signal }: Call<z.infer<typeof Settings>>) {
   const { createTransport } = await import("nodemailer");
   const url = new URL(channel.base_url);
   const host = url.hostname.replace(/^\[|\]$/g, "");
   const secure = url.protocol === "smtps:" || url.port === "465";
+  const port = Number(url.port) || (secure ? 465 : 587);
   return createTransport({
     host,
-    port: Number(url.port) || (secure ? 465 : 587),
+    port,
     secure,
     // A password never crosses a network in the clear.
     requireTLS: Boolean(channel.password) && !isLoopback(host),
     auth: channel.user ? { user: channel.user, pass: channel.password ?? "" } : undefined,
-    // Nodemailer takes no abort signal, so it is given its own limits, shorter than a send's.
+    // Nodemailer takes no abort signal, and its own limits are on silence alone, which a trickle passes.
+    getSocket: (_, done) =>
+      void openSocket(host, port, signal).then((connection) => done(null, { connection }), done),
     connectionTimeout: 10_000,
     greetingTimeout: 10_000,
     socketTimeout: 25_000,

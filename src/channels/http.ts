@@ -4,8 +4,6 @@ import { oneLine, shorten } from "../lib/text.ts";
 import { isRecord } from "../lib/tree.ts";
 import { SendFailure } from "./platform.ts";
 
-const MAX_REPLY_SIZE = 8 * 1024 * 1024;
-
 /** Redacted first: a secret that the cut ran through would no longer be recognised. */
 export const quote = (said: string, secrets?: string[]) => shorten(oneLine(redact(said, secrets)), 200);
 
@@ -60,7 +58,7 @@ export async function callApi(baseUrl: string, path: string, { token, body, sign
   return {
     status,
     headers,
-    body: parseObject(await readText(response.body, "application/json", MAX_REPLY_SIZE)),
+    body: parseObject(await response.text()),
   };
 }
 

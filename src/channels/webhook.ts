@@ -1,8 +1,7 @@
 import { createHmac } from "node:crypto";
-import { once } from "node:events";
-import { connect } from "node:net";
 import { z } from "zod";
 import { httpFetch } from "../lib/http/fetch.ts";
+import { openSocket } from "../lib/http/sockets.ts";
 import { secret } from "../lib/secret-fields.ts";
 import { HttpUrl } from "../lib/validation.ts";
 import { requireAccepted } from "./http.ts";
@@ -15,12 +14,9 @@ const Settings = CommonSettings.extend({
   platform: z.literal("webhook"),
   base_url: HttpUrl,
   secret: secret(
-    z
-      .string()
-      .trim()
-      .refine((key) => !key.startsWith(PREFIX) || isBase64(key.slice(PREFIX.length)), {
-        error: `What follows ${PREFIX} must be base64. Make a secret with: echo "${PREFIX}$(openssl rand -base64 32)"`,
-      }),
+    z.string().refine((key) => !key.startsWith(PREFIX) || isBase64(key.slice(PREFIX.length)), {
+      error: `What follows ${PREFIX} must be base64. Make a secret with: echo "${PREFIX}$(openssl rand -base64 32)"`,
+    }),
   ).optional(),
 });
 
@@ -59,11 +55,7 @@ export const webhook: ChannelPlatform<typeof Settings> = {
   // Any request at all might set the receiver off, so this only connects.
   async check({ channel, signal }) {
     const { hostname, port, protocol } = new URL(channel.base_url);
-    const socket = connect(
-      Number(port) || (protocol === "https:" ? 443 : 80),
-      hostname.replace(/^\[|\]$/g, ""),
-    );
-    await once(socket, "connect", { signal }).finally(() => socket.destroy());
+    (await openSocket(hostname, Number(port) || (protocol === "https:" ? 443 : 80), signal)).destroy();
     return "Its host accepts connections. Only a send can test the secret.";
   },
 };

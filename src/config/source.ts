@@ -10,7 +10,7 @@ import {
   visit,
   type YAMLError,
 } from "yaml";
-import { decodeText } from "../lib/encoding.ts";
+import { decodeFile } from "../lib/encoding.ts";
 import { describeError, errorCode, invalid } from "../lib/errors.ts";
 import { redact } from "../lib/redaction.ts";
 import { type Fault, formatPath, type Path } from "../lib/tree.ts";
@@ -42,7 +42,7 @@ const badConfig = (message: string) => invalid({ code: "invalid_config", message
 function readText(path: string): string {
   try {
     if (statSync(path).size > MAX_FILE_SIZE) throw new Error("it is larger than 10 MB");
-    return decodeText(readFileSync(path)).replace(/\r\n?/g, "\n");
+    return decodeFile(readFileSync(path)).replace(/\r\n?/g, "\n");
   } catch (error) {
     if (errorCode(error) !== "ENOENT")
       throw badConfig(`${path}: Cannot read this config: ${describeError(error)}.`);

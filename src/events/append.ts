@@ -1,4 +1,4 @@
-import { type Generated, sql } from "kysely";
+import { type Generated, type GeneratedAlways, sql } from "kysely";
 import { v7 as uuidv7 } from "uuid";
 import { sendAhead, type Tx } from "../db/core.ts";
 import { type Json, json } from "../db/database.ts";
@@ -17,6 +17,8 @@ declare module "../db/database.ts" {
       /** A user's id, `broker`, or null for Watchbill itself. */
       publisher: string | null;
       envelope: Json<Envelope>;
+      /** Of the envelope as JSON, in bytes. */
+      size: GeneratedAlways<number>;
       created_at: Date;
     };
   }

@@ -78,7 +78,7 @@ async function takeIn(bridge: Bridge, bodies: Buffer[]): Promise<Disposition[]> 
 /** Sends the next batch in `seq` order, and moves the cursor only once all of it is confirmed. */
 async function sendOut(bridge: Bridge, { channel }: BrokerSession): Promise<boolean> {
   const { cursor } = await bridge.db.selectFrom("event_bridge").select("cursor").executeTakeFirstOrThrow();
-  const { events, next } = await readEvents(
+  const { events, next, hasMore } = await readEvents(
     bridge,
     { workspaceId: bridge.workspaceId },
     { after: cursor, limit: BATCH },
@@ -91,7 +91,7 @@ async function sendOut(bridge: Bridge, { channel }: BrokerSession): Promise<bool
   );
   // A former leader that wakes late must not set it back.
   await bridge.db.updateTable("event_bridge").set({ cursor: next }).where("cursor", "=", cursor).execute();
-  return events.length === BATCH;
+  return hasMore;
 }
 
 function carry(bridge: Bridge, signal: AbortSignal): Promise<void> {

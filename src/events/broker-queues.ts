@@ -9,8 +9,8 @@ import {
   sendEnvelope,
   withSession,
 } from "./broker.ts";
-import type { Envelope } from "./envelope.ts";
-import type { DeadLetter } from "./queue-protocol.ts";
+import { type Envelope, MAX_BATCH_SIZE } from "./envelope.ts";
+import type { DeadLetter, DeadLetterList } from "./queue-protocol.ts";
 
 /** Does something to a queue on the broker, or gives nothing if there is no such queue. */
 function ifQueueExists<T>(
@@ -42,12 +42,13 @@ export async function listBrokerDeadLetters(
   url: string,
   { queue = BRIDGE_QUEUE }: { queue?: string },
   limit: number,
-): Promise<DeadLetter[]> {
+): Promise<DeadLetterList> {
   const letters: DeadLetter[] = [];
-  await ifQueueExists(url, deadQueueOf(queue), async (channel) => {
-    while (letters.length < limit) {
+  const has_more = await ifQueueExists(url, deadQueueOf(queue), async (channel, { messageCount }) => {
+    for (let size = 0; letters.length < limit && size < MAX_BATCH_SIZE; ) {
       const message = await channel.get(deadQueueOf(queue));
-      if (!message) return;
+      if (!message) return false;
+      size += message.content.length;
       const { "x-error": error = "", "x-attempts": attempts = 1 } = message.properties.headers ?? {};
       letters.push({
         id: idOf(message),
@@ -58,8 +59,9 @@ export async function listBrokerDeadLetters(
         attempts: Number(attempts) || 1,
       });
     }
+    return messageCount > letters.length;
   });
-  return letters;
+  return { data: letters, has_more: has_more ?? false };
 }
 
 export async function resendBrokerDeadLetters(

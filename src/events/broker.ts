@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ChannelModel, type ConfirmChannel, type ConsumeMessage, connect, type Options } from "amqplib";
-import { backoffMs, later, sleepUntil, systemClock } from "../lib/clock.ts";
+import { type ChannelModel, type ConsumeMessage, connect, type Options } from "amqplib";
+import { backoffMs, type Clock, later, sleepUntil, systemClock } from "../lib/clock.ts";
 import { describeError } from "../lib/errors.ts";
 import { stringifyJson } from "../lib/json.ts";
 import { redact } from "../lib/redaction.ts";
 import { shorten } from "../lib/text.ts";
+import { type BrokerChannel, openChannel } from "./broker-channel.ts";
 import { checkBrokerUrl } from "./broker-url.ts";
-import type { Envelope } from "./envelope.ts";
+import { type Envelope, MAX_BATCH_SIZE } from "./envelope.ts";
 import { type Disposition, MAX_RECONNECT_MS, type QueueBinding, type Warn } from "./transport.ts";
 
 const EXCHANGE = "bloodbank.events.v1";
@@ -17,6 +18,8 @@ const CONNECT_WITHIN_MS = 10_000;
 const CLOSE_WITHIN_MS = 2000;
 /** Headers must fit in one frame, or the dead letter could never be sent and would block its queue. */
 const MAX_ERROR_LENGTH = 1000;
+const MAX_SIZE_IN_HAND = 4 * MAX_BATCH_SIZE;
+const PREFETCH_OF_LARGE_MESSAGES = 10;
 
 /** Waits for a goodbye, but not for long: a dead or blocked broker never answers one. */
 export const withoutLingering = (goodbye: Promise<unknown>) =>
@@ -24,13 +27,13 @@ export const withoutLingering = (goodbye: Promise<unknown>) =>
 
 /** One connection with one confirming channel. */
 export interface BrokerSession {
-  channel: ConfirmChannel;
+  channel: BrokerChannel;
   /** Aborts, with the cause, when either is lost or closed. */
   lost: AbortSignal;
   close(): Promise<void>;
 }
 
-export async function openSession(url: string): Promise<BrokerSession> {
+export async function openSession(url: string, clock: Clock = systemClock): Promise<BrokerSession> {
   const address = checkBrokerUrl(url);
   // Without heartbeats, a connection that is cut silently looks alive for ever.
   if (!address.searchParams.has("heartbeat")) address.searchParams.set("heartbeat", "10");
@@ -47,7 +50,7 @@ export async function openSession(url: string): Promise<BrokerSession> {
     lose();
   }
   try {
-    const channel = (await connection.createConfirmChannel()).on("error", lose).on("close", lose);
+    const channel = await openChannel(connection, clock, lose);
     await channel.assertExchange(EXCHANGE, "topic", { durable: true });
     return { channel, lost: lost.signal, close };
   } catch (error) {
@@ -96,24 +99,21 @@ export async function stayConnected(
 
 /** Resolves on the broker's confirm. */
 export const sendConfirmed = (
-  channel: ConfirmChannel,
+  channel: BrokerChannel,
   exchange: string,
   key: string,
   body: Buffer,
   options: Options.Publish,
 ) =>
-  new Promise<void>((resolve, reject) => {
-    const properties = {
-      contentType: "application/json",
-      contentEncoding: "utf-8",
-      deliveryMode: 2,
-      ...options,
-    };
-    channel.publish(exchange, key, body, properties, (error: unknown) => (error ? reject(error) : resolve()));
+  channel.publish(exchange, key, body, {
+    contentType: "application/json",
+    contentEncoding: "utf-8",
+    deliveryMode: 2,
+    ...options,
   });
 
 /** To the exchange, or straight to one queue. */
-export const sendEnvelope = (channel: ConfirmChannel, envelope: Envelope, queue?: string) =>
+export const sendEnvelope = (channel: BrokerChannel, envelope: Envelope, queue?: string) =>
   sendConfirmed(
     channel,
     queue ? "" : EXCHANGE,
@@ -123,7 +123,7 @@ export const sendEnvelope = (channel: ConfirmChannel, envelope: Envelope, queue?
   );
 
 async function carryOut(
-  channel: ConfirmChannel,
+  channel: BrokerChannel,
   queue: string,
   message: ConsumeMessage,
   verdict: Disposition,
@@ -164,17 +164,42 @@ export async function workQueue(
 ) {
   const { channel } = session;
   await declareQueue(session, { queue, types });
-  await channel.prefetch(prefetch);
   const inHand = new Set<Promise<void>>();
-  await channel.consume(queue, (message) => {
-    // Null means that the queue was deleted: a new session declares it again.
-    if (!message) return void session.close();
+  let sizeInHand = 0;
+
+  function begin(message: ConsumeMessage): void {
+    sizeInHand += message.content.length;
     const work: Promise<void> = handle(message.content)
       .then((verdict) => carryOut(channel, queue, message, verdict))
       .catch(session.close)
-      .finally(() => inHand.delete(work));
+      .finally(() => {
+        sizeInHand -= message.content.length;
+        inHand.delete(work);
+      });
     inHand.add(work);
-  });
+  }
+
+  // RabbitMQ limits what it sends ahead by count only. If that proves too many bytes, the rest go
+  // back to their places in the queue, and come again a few at a time.
+  async function consume(count: number): Promise<void> {
+    let isFull = false;
+    await channel.prefetch(count);
+    await channel.consume(queue, (message) => {
+      // Null means that the queue was deleted: a new session declares it again.
+      if (!message) return void session.close();
+      if (!isFull && count > PREFETCH_OF_LARGE_MESSAGES && sizeInHand > MAX_SIZE_IN_HAND) {
+        isFull = true;
+        channel
+          .cancel(message.fields.consumerTag)
+          .then(() => consume(PREFETCH_OF_LARGE_MESSAGES))
+          .catch(session.close);
+      }
+      if (isFull) channel.giveBack(message);
+      else begin(message);
+    });
+  }
+
+  await consume(prefetch);
   return {
     async finish() {
       await Promise.all(inHand);

@@ -1,5 +1,6 @@
 import { type Generated, sql } from "kysely";
-import type { DeadLetter } from "./queue-protocol.ts";
+import { MAX_BATCH_SIZE } from "./envelope.ts";
+import type { DeadLetter, DeadLetterList } from "./queue-protocol.ts";
 import { QUEUE_FILLED } from "./queues.ts";
 import type { LogAccess } from "./read.ts";
 
@@ -38,13 +39,21 @@ export async function listLogDeadLetters(
   workspaceId: string,
   filter: DeadLetterFilter,
   limit: number,
-): Promise<DeadLetter[]> {
-  const rows = await matching(log, workspaceId, filter)
+): Promise<DeadLetterList> {
+  const oldest = matching(log, workspaceId, filter)
     .select(["dead.id", "name as queue", "body", "error", "attempts"])
     .orderBy("dead.id")
-    .limit(limit)
-    .execute();
-  return rows.map((row) => ({ ...row, id: String(row.id), transport: "log" }));
+    .limit(limit + 1);
+  const { rows } = await sql<Omit<DeadLetter, "transport"> & { found: number }>`
+    select id::text, queue, body, error, attempts, found from (
+      select *, sum(octet_length(body)) over (order by id) - octet_length(body) as ahead, count(*) over () as found
+      from ${oldest} as oldest
+    ) as weighed
+    where ahead < ${MAX_BATCH_SIZE} order by weighed.id limit ${limit}`.execute(log.db);
+  return {
+    data: rows.map(({ found, ...letter }) => ({ ...letter, transport: "log" })),
+    has_more: (rows[0]?.found ?? 0) > rows.length,
+  };
 }
 
 /** Puts dead letters back on their queue, and gives how many. */

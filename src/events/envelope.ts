@@ -6,6 +6,8 @@ import { nestsDeeperThan } from "../lib/tree.ts";
 import { describeFaults, faultsOf } from "../lib/validation.ts";
 
 const MAX_EVENT_SIZE = 1024 * 1024;
+/** The most that any reader takes of the log or of a queue at once. */
+export const MAX_BATCH_SIZE = 4 * MAX_EVENT_SIZE;
 const MAX_EVENT_DEPTH = 32;
 
 export const EventType = z

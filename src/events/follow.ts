@@ -10,10 +10,11 @@ type Source = Pick<Core, "db" | "signals" | "log" | "state">;
 /** Hears each new batch, which holds every event with a `seq` above `from`. */
 type Listener = (from: number, events: LoggedEvent[]) => void;
 
-const BATCH = 500;
+/** Small in bytes, because each follower that has stalled holds one. */
+const BATCH = { limit: 500, maxBytes: 512 * 1024 };
 const POLL_MS = 2000;
 /** A follower further behind than this lets go of its backlog and reads the log at its own pace. */
-const MAX_BACKLOG_LENGTH = 1000;
+const MAX_BACKLOG_SIZE = 512 * 1024;
 
 const tailOfLog = (): { reader?: { listeners: Set<Listener>; stop(): void } } => ({});
 
@@ -27,10 +28,10 @@ function listenToTail(source: Source, listener: Listener): () => void {
       { name: "event tail", clock: systemClock, log: source.log, everyMs: POLL_MS },
       async () => {
         const from = after ?? (await latestSeq(source));
-        const { events, next } = await readEvents(source, {}, { after: from, limit: BATCH });
+        const { events, next, hasMore } = await readEvents(source, {}, { after: from, ...BATCH });
         after = next;
         for (const each of listeners) each(from, events);
-        return events.length === BATCH ? systemClock.now() : undefined;
+        return hasMore ? systemClock.now() : undefined;
       },
     );
     const stopListening = source.signals.on(EVENTS_STAMPED, loop.nudge);
@@ -75,7 +76,7 @@ export async function* followEvents(
   let behind = true;
   let wake = () => {};
   const stopListening = listenToTail(source, (from, events) => {
-    behind ||= from > heard || backlog.length > MAX_BACKLOG_LENGTH;
+    behind ||= from > heard || backlog.reduce((sum, { size }) => sum + size, 0) > MAX_BACKLOG_SIZE;
     if (behind) backlog = [];
     else backlog.push(...events.filter(fits));
     heard = Math.max(heard, behind ? 0 : (events.at(-1)?.seq ?? 0));
@@ -89,9 +90,9 @@ export async function* followEvents(
       if (behind) {
         // Cleared first, so that a batch which the tail hears during the read sets it again.
         behind = false;
-        const { events, next } = await readEvents(source, filter, { after: cursor, limit: BATCH });
+        const { events, next, hasMore } = await readEvents(source, filter, { after: cursor, ...BATCH });
         [batch, heard] = [events, Math.max(heard, next)];
-        behind ||= events.length === BATCH;
+        behind ||= hasMore;
       } else {
         batch = backlog.splice(0);
       }

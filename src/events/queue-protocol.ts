@@ -50,3 +50,6 @@ export const DeadLetter = z
   })
   .meta({ id: "DeadLetter" });
 export type DeadLetter = z.infer<typeof DeadLetter>;
+
+export const DeadLetterList = z.object({ data: z.array(DeadLetter), has_more: z.boolean() });
+export type DeadLetterList = z.infer<typeof DeadLetterList>;

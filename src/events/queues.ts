@@ -4,6 +4,7 @@ import { later, systemClock } from "../lib/clock.ts";
 import { conflict } from "../lib/errors.ts";
 import { stringifyJson } from "../lib/json.ts";
 import { poll } from "../lib/poll.ts";
+import { MAX_BATCH_SIZE } from "./envelope.ts";
 import { typeMatcher, typeMatches } from "./pattern.ts";
 import {
   HOLD_SECONDS,
@@ -95,8 +96,13 @@ export async function fillQueues(log: LogAccess, end: number): Promise<void> {
 async function claimItems({ db }: LogAccess, id: number, limit: number): Promise<QueueItem[]> {
   const { rows } = await sql<QueueItem & { envelope: unknown }>`
     with free as materialized (
-      select id from queue_items where queue_id = ${id} and held_until < now() order by id limit ${limit} for update skip locked
-    ), held as (update queue_items set held_until = ${HELD} from free where queue_items.id = free.id returning queue_items.*)
+      select id, seq from queue_items where queue_id = ${id} and held_until < now() order by id limit ${limit} for update skip locked
+    ), weighed as (
+      select free.id, sum(size) over (order by free.id) - size as ahead from free join events using (seq)
+    ), held as (
+      update queue_items set held_until = ${HELD} from weighed
+      where queue_items.id = weighed.id and ahead < ${MAX_BATCH_SIZE} returning queue_items.*
+    )
     select held.id, envelope, workspace_id, publisher from held join events using (seq) order by held.id`.execute(
     db,
   );

@@ -1,7 +1,7 @@
 import { type Expression, sql } from "kysely";
 import type { Core } from "../db/core.ts";
 import { stringifyJson } from "../lib/json.ts";
-import type { Envelope } from "./envelope.ts";
+import { type Envelope, MAX_BATCH_SIZE } from "./envelope.ts";
 import { typeMatches } from "./pattern.ts";
 
 /** What it takes to read and write the log. */
@@ -12,6 +12,7 @@ export interface LoggedEvent {
   publisher: string | null;
   workspace_id: string;
   envelope: Envelope;
+  size: number;
 }
 
 export interface EventFilter {
@@ -33,14 +34,35 @@ export async function latestSeq(core: Pick<Core, "db">): Promise<number> {
 const stamped = ({ db }: Pick<Core, "db">) =>
   db
     .selectFrom("events")
-    .select(["seq", "workspace_id", "publisher", "envelope"])
+    .select(["seq", "workspace_id", "publisher", "envelope", "size"])
     .where("seq", "is not", null)
     .$narrowType<{ seq: number }>();
+
+/**
+ * The first of a query's events that fit in `maxBytes`, and always one. The sizes are stored, so
+ * PostgreSQL does not even fetch the others' envelopes.
+ */
+async function readBatch(
+  { db }: Pick<Core, "db">,
+  query: ReturnType<typeof stamped>,
+  { limit, maxBytes = MAX_BATCH_SIZE }: Pick<Stretch, "limit" | "maxBytes">,
+  order: "asc" | "desc" = "asc",
+): Promise<{ events: LoggedEvent[]; hasMore: boolean }> {
+  const inOrder = sql`order by seq ${sql.raw(order)}`;
+  const { rows } = await sql<LoggedEvent & { is_last: boolean }>`
+    select seq, workspace_id, publisher, envelope, size, is_last from (
+      select *, row_number() over so_far as place, sum(size) over so_far as total, lead(seq) over so_far is null as is_last
+      from ${query.orderBy("seq", order).limit(limit + 1)} as found window so_far as (${inOrder})
+    ) as weighed
+    where place = 1 or (place <= ${limit} and total <= ${maxBytes}) ${inOrder}`.execute(db);
+  return { events: rows.map(({ is_last, ...event }) => event), hasMore: rows.at(-1)?.is_last === false };
+}
 
 interface Stretch {
   after: number;
   until?: number;
   limit: number;
+  maxBytes?: number;
   /** A further condition on the rows, such as who may read them. */
   only?: Expression<boolean>;
 }
@@ -48,22 +70,17 @@ interface Stretch {
 async function readStretch(
   core: Pick<Core, "db">,
   { workspaceId, types, payload }: EventFilter,
-  { after, until, limit, only }: Stretch,
+  { after, until, only, ...limits }: Stretch,
   order: "asc" | "desc",
 ) {
   const end = Math.min(await latestSeq(core), until ?? Infinity);
-  if (end <= after) return { events: [], end: after };
-  let query = stamped(core)
-    .where("seq", ">", after)
-    .where("seq", "<=", end)
-    .orderBy("seq", order)
-    .limit(limit);
+  if (end <= after) return { events: [], hasMore: false, end: after };
+  let query = stamped(core).where("seq", ">", after).where("seq", "<=", end);
   if (workspaceId) query = query.where("workspace_id", "=", workspaceId);
   if (types) query = query.where(typeMatches(types, sql.ref("event_type")));
   if (payload) query = query.where(sql<boolean>`envelope->'payload' @> ${stringifyJson(payload)}`);
   if (only) query = query.where(only);
-  const events: LoggedEvent[] = await query.execute();
-  return { events, end };
+  return { ...(await readBatch(core, query, limits, order)), end };
 }
 
 /**
@@ -71,25 +88,28 @@ async function readStretch(
  * the filter left out, so that no reader scans the same stretch twice.
  */
 export async function readEvents(core: Pick<Core, "db">, filter: EventFilter, stretch: Stretch) {
-  const { events, end } = await readStretch(core, filter, stretch, "asc");
-  return { events, next: events.length === stretch.limit ? (events.at(-1)?.seq ?? end) : end };
+  const { events, hasMore, end } = await readStretch(core, filter, stretch, "asc");
+  return { events, hasMore, next: hasMore ? (events.at(-1)?.seq ?? end) : end };
 }
 
 /** The same, but the last that fit. */
 export async function readLatestEvents(core: Pick<Core, "db">, filter: EventFilter, stretch: Stretch) {
-  const { events, end } = await readStretch(core, filter, stretch, "desc");
-  return { events: events.reverse(), next: end };
+  const { events, hasMore, end } = await readStretch(core, filter, stretch, "desc");
+  return { events: events.reverse(), hasMore, next: end };
 }
 
+/** The first batch of those among some events that meet a condition. */
 export const readEventsById = (
   core: Pick<Core, "db">,
   workspaceId: string,
   ids: string[],
   only?: Expression<boolean>,
-): Promise<LoggedEvent[]> =>
-  stamped(core)
-    .where("workspace_id", "=", workspaceId)
-    .where(sql<boolean>`event_id = any(${ids}::uuid[])`)
-    .where(only ?? sql<boolean>`true`)
-    .orderBy("seq")
-    .execute();
+) =>
+  readBatch(
+    core,
+    stamped(core)
+      .where("workspace_id", "=", workspaceId)
+      .where(sql<boolean>`event_id = any(${ids}::uuid[])`)
+      .where(only ?? sql<boolean>`true`),
+    { limit: ids.length },
+  );

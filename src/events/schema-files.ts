@@ -1,13 +1,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { decodeText } from "../lib/encoding.ts";
+import { decodeFile } from "../lib/encoding.ts";
 import { describeError } from "../lib/errors.ts";
 import { requireUsableSchema, schemaMismatch } from "../lib/json-schema/index.ts";
 import type { Registry, TypeDefinition } from "./registry.ts";
 
 async function readDefinition(folder: string, name: string): Promise<TypeDefinition> {
   try {
-    const schema: unknown = JSON.parse(decodeText(readFileSync(join(folder, name))));
+    const schema: unknown = JSON.parse(decodeFile(readFileSync(join(folder, name))));
     if (typeof schema !== "object" || !schema || Array.isArray(schema))
       throw new Error("it is not a JSON object");
     await requireUsableSchema(schema, { owner: folder });

@@ -1,19 +1,21 @@
-import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding-lite.js";
+import { isUtf8 } from "node:buffer";
+import { decodeBuffer } from "encoding-sniffer";
 
-/** Decodes UTF-8 or UTF-16, with or without a byte order mark. Throws on anything else. */
-export function decodeText(bytes: Uint8Array): string {
-  const encoding = getBOMEncoding(bytes) ?? unmarkedEncoding(bytes);
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    const lossy = new TextDecoder(encoding).decode(bytes);
-    const line = lossy.slice(0, lossy.indexOf("\ufffd")).split("\n").length;
-    throw new Error(`line ${line} is not valid ${encoding.toUpperCase()}; save the file as UTF-8`);
-  }
-}
+const BOM_SIZE = 3;
 
-/** As YAML and JSON define it: the ASCII character that opens a file gives UTF-16 away by its zero byte. */
-function unmarkedEncoding([first, second]: Uint8Array): string {
-  if (second === 0) return "utf-16le";
-  return first === 0 ? "utf-16be" : "utf-8";
+/** Bytes as text, by the WHATWG's rules. JSON is UTF-8, and only markup can name its own encoding. */
+export const decodeText = (bytes: Buffer, contentType = ""): string =>
+  decodeBuffer(bytes, {
+    transportLayerEncodingLabel: /^(?![^;]*json).*;\s*charset=["']?([\w:.-]+)/i.exec(contentType)?.[1],
+    maxBytes: /^[^;]*(?:html|xml)/i.test(contentType) ? undefined : BOM_SIZE,
+    defaultEncoding: "utf-8",
+  });
+
+/** The text of a file that a person saved. One in another encoding is refused, since letters would be lost. */
+export function decodeFile(bytes: Buffer): string {
+  const text = decodeText(bytes);
+  const damage = text.search(isUtf8(bytes) ? /\0/ : /[\0\ufffd]/);
+  if (damage < 0) return text;
+  const line = text.slice(0, damage).split("\n").length;
+  throw new Error(`line ${line} is not valid UTF-8; save the file as UTF-8`);
 }

@@ -11,6 +11,8 @@ export interface Program {
 }
 
 const GRACE_MS = 2000;
+/** How long after a program has exited its output is still read. */
+const DRAIN_MS = 500;
 
 /**
  * Starts a program with no shell and none of the server's variables but PATH and HOME.
@@ -21,8 +23,19 @@ export function startProgram({ command, args, env, cwd }: Program): ChildProcess
   const child = spawn(command, args, { cwd, env: { PATH, HOME, ...env }, detached: true });
   // A program may exit without reading its input.
   child.stdin.on("error", () => {});
-  child.once("exit", () => signalGroup(child, "SIGKILL"));
+  child.once("exit", () => {
+    signalGroup(child, "SIGKILL");
+    // A child that left the group can hold the pipes open for ever. The immediate lets a server that
+    // was too busy to read in that time take what lies in them first.
+    const drained = setTimeout(() => setImmediate(closeOutput, child), DRAIN_MS);
+    child.once("close", () => clearTimeout(drained));
+  });
   return child;
+}
+
+function closeOutput({ stdout, stderr }: ChildProcessWithoutNullStreams): void {
+  stdout.destroy();
+  stderr.destroy();
 }
 
 function signalGroup({ pid }: ChildProcessWithoutNullStreams, signal: NodeJS.Signals): void {

@@ -11,8 +11,14 @@ function marked<T extends z.ZodType>(schema: T, byName: boolean): T {
   return copy;
 }
 
-/** Marks a field, with all the text inside it, as a credential. */
-export const secret = <T extends z.ZodType>(schema: T) => marked(schema, false);
+/** A credential that is read from a file or pasted often ends in a newline, which is no part of it. */
+function trimmedFirst<T extends z.ZodType>(schema: T): T {
+  if (!(schema instanceof z.ZodString)) return schema;
+  return schema.clone({ ...schema.def, checks: [z.trim(), ...(schema.def.checks ?? [])] });
+}
+
+/** Marks a field, with all the text inside it, as a credential. If it is text, it is trimmed. */
+export const secret = <T extends z.ZodType>(schema: T) => marked(trimmedFirst(schema), false);
 
 /** Marks a free-form map, such as a program's variables, in which only the names tell the credentials. */
 export const secretByName = <T extends z.ZodType>(schema: T) => marked(schema, true);

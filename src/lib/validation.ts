@@ -58,7 +58,10 @@ export const HttpHeaders = secret(
   z
     .record(
       z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "This is not a valid header name."),
-      z.string().regex(/^[\t\x20-\x7e]*$/, "A header's value must be one line of ASCII text."),
+      z
+        .string()
+        .trim()
+        .regex(/^[\t\x20-\x7e]*$/, "A header's value must be one line of ASCII text."),
     )
     // `Bearer ${TOKEN:-}` with no token must send nothing: servers refuse an empty credential.
     .overwrite((headers) =>

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseEnv } from "node:util";
-import { decodeText } from "./encoding.ts";
+import { decodeFile } from "./encoding.ts";
 import { describeError, errorCode, invalid } from "./errors.ts";
 import { isSecretName, mayNameSecret, rememberUrlPassword, rememberVariable } from "./redaction.ts";
 import { own } from "./tree.ts";
@@ -12,7 +12,7 @@ const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
 function readEnvText(path: string): string {
   try {
-    return decodeText(readFileSync(path)).replaceAll("\r\n", "\n");
+    return decodeFile(readFileSync(path)).replaceAll("\r\n", "\n");
   } catch (error) {
     // A folder named .env is a Python virtual environment.
     if (errorCode(error) === "ENOENT" || errorCode(error) === "EISDIR") return "";

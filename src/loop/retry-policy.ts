@@ -1,5 +1,6 @@
 import { backoffMs } from "../lib/clock.ts";
 import { stringifyJson } from "../lib/json.ts";
+import { MAX_RETRY_AFTER_MS } from "../models/backoff.ts";
 import type { ModelRequest } from "../models/call.ts";
 import type { NamedModel } from "../models/choice.ts";
 import type { ModelFault } from "../models/faults.ts";
@@ -7,7 +8,6 @@ import { toMessages } from "./conversation.ts";
 import { type Adjustments, type Entry, ofKind, sinceLastReply } from "./entries.ts";
 
 const MAX_BACKOFF_MS = 60_000;
-const MAX_RETRY_AFTER_MS = 3_600_000;
 const EMPTY_RETRIES = 2;
 /** After a context overflow, the next request aims at this share of the last one's size. */
 const SHRINK_TO = 0.6;
@@ -61,7 +61,9 @@ export function retryFor(call: FailedCall): Retry | undefined {
     case "unavailable":
     case "stalled": {
       const afterMs = Math.max(fault.retryAfterMs ?? 0, backoffMs(earlier.length + 1, MAX_BACKOFF_MS));
-      return earlier.length < model.retries && afterMs <= MAX_RETRY_AFTER_MS ? { afterMs } : undefined;
+      // Even with no retries, a run waits once for its turn to call.
+      const retries = Math.max(model.retries, fault.uncalled ? 1 : 0);
+      return earlier.length < retries && afterMs <= MAX_RETRY_AFTER_MS ? { afterMs } : undefined;
     }
     case "empty":
       return earlier.filter((each) => each.fault === "empty").length < EMPTY_RETRIES

@@ -1,7 +1,8 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4StreamPart } from "@ai-sdk/provider";
 import { type Clock, type Deadline, withDeadline } from "../lib/clock.ts";
 import { toMs } from "../lib/duration.ts";
-import { hasRounded, withoutBigInts } from "../lib/json.ts";
+import { TooMuchSent } from "../lib/http/limits.ts";
+import { hasRounded, stringifyJson, withoutBigInts } from "../lib/json.ts";
 import { paced } from "../lib/pacing.ts";
 import { type NamedModel, USUAL } from "./choice.ts";
 import { estimatedUsage, usageOf } from "./cost.ts";
@@ -31,6 +32,8 @@ type Finish = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
 
 const MAX_TOOL_CALLS = 1000;
 const MAX_REPLY_LENGTH = 2_000_000;
+/** For what is kept besides the words, such as signatures and encrypted reasoning. */
+const MAX_METADATA_SIZE = 16_000_000;
 
 /** Marks where a provider may cache: after the system prompt, and after a conversation that is under way. */
 function markForCaching(model: NamedModel, prompt: ModelRequest["prompt"]): ModelRequest["prompt"] {
@@ -41,6 +44,11 @@ function markForCaching(model: NamedModel, prompt: ModelRequest["prompt"]): Mode
   return prompt.map((message) =>
     message.role === "system" || message === last ? { ...message, providerOptions } : message,
   );
+}
+
+function metadataSizeOf(piece: LanguageModelV4StreamPart): number {
+  const kept = piece.type === "raw" ? piece.rawValue : "providerMetadata" in piece && piece.providerMetadata;
+  return kept ? stringifyJson(kept).length : 0;
 }
 
 async function readReply(
@@ -64,6 +72,7 @@ async function readReply(
   let calls = 0;
   const { parts, add } = createPartCollector();
   let finish: Finish | undefined;
+  let metadataSize = 0;
   for await (const piece of paced(stream)) {
     if (piece.type !== "ping") deadline.extend();
     if (piece.type === "error") {
@@ -77,6 +86,8 @@ async function readReply(
     if ("delta" in piece) progress.received += piece.delta;
     if (progress.received.length > MAX_REPLY_LENGTH)
       throw new ModelFault(model, "rejected", "its reply ran past 2,000,000 characters");
+    metadataSize += metadataSizeOf(piece);
+    if (metadataSize > MAX_METADATA_SIZE) throw new TooMuchSent(MAX_METADATA_SIZE, " besides its words");
     add(piece);
     if (piece.type === "text-delta") onDelta?.("text", piece.delta);
     if (piece.type === "reasoning-delta") onDelta?.("reasoning", piece.delta);

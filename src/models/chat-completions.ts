@@ -104,6 +104,7 @@ export function chatCompletions({ baseURL, apiKey, headers }: ChatServer, model:
       headers: sent,
       body,
       signal: options.abortSignal,
+      streams: true,
     });
     const { status, header } = response;
     if (status < 300) return { stream: readStream(response) };

@@ -91,17 +91,20 @@ const textIn = (content: unknown) =>
     .map((part) => text(part.text))
     .join("");
 
-/** OpenRouter streams each block of signed reasoning in pieces, and wants the blocks back whole. */
-function addDetail(details: Loose[], piece: Loose): void {
+/** OpenRouter streams each block of signed reasoning in pieces, and wants the blocks back whole. Gives what is new. */
+function addDetail(details: Loose[], piece: Loose): unknown {
   const last = details.at(-1);
   const key =
     piece.type === "reasoning.text" ? "text" : piece.type === "reasoning.summary" ? "summary" : undefined;
-  if (!key || !last || last.type !== piece.type || last.index !== piece.index) details.push({ ...piece });
-  else
-    Object.assign(last, {
-      [key]: text(last[key]) + text(piece[key]),
-      signature: piece.signature || last.signature,
-    });
+  if (!key || !last || last.type !== piece.type || last.index !== piece.index) {
+    details.push({ ...piece });
+    return piece;
+  }
+  Object.assign(last, {
+    [key]: text(last[key]) + text(piece[key]),
+    signature: piece.signature || last.signature,
+  });
+  return piece[key];
 }
 
 /** Turns chat-completion chunks, or one whole completion, into stream parts. */
@@ -131,12 +134,18 @@ export function createReplyReader() {
       field ??= text(delta.reasoning) && !text(delta.reasoning_content) ? "reasoning" : "reasoning_content";
       yield { type: "reasoning-delta", id: "0", delta: thought };
     }
-    for (const detail of records(delta.reasoning_details)) addDetail(details, detail);
+    // These are handed over at the end, so the caller is shown them now, to count against its limit.
+    for (const detail of records(delta.reasoning_details))
+      yield { type: "raw", rawValue: addDetail(details, detail) };
     const said = textIn(delta.content);
     if (said) yield { type: "text-delta", id: "0", delta: said };
     if (text(delta.refusal)) finish = "content_filter";
-    for (const call of records(delta.tool_calls))
+    for (const call of records(delta.tool_calls)) {
+      const { name } = record(call.function);
+      if (name || call.id || call.extra_content)
+        yield { type: "raw", rawValue: [name, call.id, call.extra_content] };
       yield { type: "tool-input-delta", id: "0", delta: addToCall(calls, call) };
+    }
   }
 
   /** `saidDone` is whether the server marked the end. With neither that nor a reason, the reply broke off. */

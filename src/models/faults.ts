@@ -2,6 +2,7 @@ import { APICallError } from "@ai-sdk/provider";
 import { z } from "zod";
 import { describeError } from "../lib/errors.ts";
 import { retryAfterMs } from "../lib/http/fetch.ts";
+import { limitBehind } from "../lib/http/limits.ts";
 import { redact } from "../lib/redaction.ts";
 import { oneLine, shorten } from "../lib/text.ts";
 import { isRecord } from "../lib/tree.ts";
@@ -40,6 +41,10 @@ export class ModelFault extends Error {
   readonly kind: FaultKind;
   readonly retryAfterMs: number | undefined;
   readonly concernsTools: boolean;
+  /** What the provider said, made safe to show. */
+  readonly detail: string;
+  /** No call was made, because others have just met this fault. */
+  uncalled = false;
   /** What the call cost all the same. */
   usage?: Usage;
 
@@ -47,10 +52,14 @@ export class ModelFault extends Error {
     const said = detail && `: ${shorten(oneLine(redact(detail)), 400).replace(/\.$/, "")}`;
     super(`Model "${model.name}" (${model.provider}, ${model.model}) ${WHAT_HAPPENED[kind]}${said}.`);
     this.kind = kind;
+    this.detail = said.slice(2);
     this.concernsTools = /tool|function/i.test(detail);
     this.retryAfterMs = retryAfterMs;
   }
 }
+
+/** Faults that lie with the provider, and that time may mend. */
+export const isPassing = ({ kind }: ModelFault) => ["rate_limit", "unavailable", "stalled"].includes(kind);
 
 const CONTEXT =
   /context.{0,12}(?:length|window|size|exceed)|prompt is too long|too many tokens|token count.{0,40}exceeds/i;
@@ -102,6 +111,8 @@ function faultInStream(model: NamedModel, error: Record<string, unknown>): Model
 
 export function toModelFault(model: NamedModel, error: unknown, now: Date): ModelFault {
   if (error instanceof ModelFault) return error;
+  const limit = limitBehind(error);
+  if (limit) return new ModelFault(model, "rejected", limit.message);
   if (!APICallError.isInstance(error)) {
     if (isRecord(error) && (!(error instanceof Error) || "statusCode" in error))
       return faultInStream(model, error);

@@ -4,7 +4,7 @@ import type {
   SharedV4ProviderOptions,
 } from "@ai-sdk/provider";
 import { LRUCache } from "lru-cache";
-import { httpFetch } from "../lib/http/fetch.ts";
+import { fetchForLibrary } from "../lib/http/fetch.ts";
 import { type ChatServer, chatCompletions } from "./chat-completions.ts";
 import type { Model, Provider } from "./schema.ts";
 
@@ -30,6 +30,14 @@ interface Driver {
   cache?: { mark: SharedV4ProviderOptions; price: { read: number; write: number } };
 }
 
+/** Anthropic's and Google's own tools take an address without the API's version, so people give it either way. */
+function withVersion(connection: Connection, version: string): Connection {
+  const hasVersion = /\/v\d+(?:(?:alpha|beta)\d*)?(?:\/publishers\/\w+|\/projects\/.*)?$/.test(
+    new URL(connection.baseURL).pathname,
+  );
+  return hasVersion ? connection : { ...connection, baseURL: `${connection.baseURL}/${version}` };
+}
+
 export const DRIVERS: Record<Provider, Driver> = {
   openai: {
     baseUrl: "https://api.openai.com/v1",
@@ -40,12 +48,8 @@ export const DRIVERS: Record<Provider, Driver> = {
   },
   anthropic: {
     baseUrl: "https://api.anthropic.com/v1",
-    async open(connection, model) {
-      // Anthropic's own tools take the address without /v1, so people give it either way.
-      const baseURL =
-        new URL(connection.baseURL).pathname === "/" ? `${connection.baseURL}/v1` : connection.baseURL;
-      return (await import("@ai-sdk/anthropic")).createAnthropic({ ...connection, baseURL })(model);
-    },
+    open: async (connection, model) =>
+      (await import("@ai-sdk/anthropic")).createAnthropic(withVersion(connection, "v1"))(model),
     cache: {
       mark: { anthropic: { cacheControl: { type: "ephemeral" } } },
       price: { read: 0.1, write: 1.25 },
@@ -54,7 +58,7 @@ export const DRIVERS: Record<Provider, Driver> = {
   google: {
     baseUrl: "https://generativelanguage.googleapis.com/v1beta",
     open: async (connection, model) =>
-      (await import("@ai-sdk/google")).createGoogleGenerativeAI(connection)(model),
+      (await import("@ai-sdk/google")).createGoogleGenerativeAI(withVersion(connection, "v1beta"))(model),
     roundsArguments: true,
   },
   "openai-compatible": { baseUrl: "", open: async (connection, model) => chatCompletions(connection, model) },
@@ -69,7 +73,8 @@ export function openModel(model: Model): Promise<StreamingModel> {
     baseURL: (model.base_url ?? driver.baseUrl).replace(/\/+$/, ""),
     apiKey: model.api_key ?? "",
     headers: model.headers,
-    fetch: httpFetch as typeof fetch,
+    // Each call brings its own deadline.
+    fetch: fetchForLibrary({ streams: true }),
   };
   const key = JSON.stringify([model.provider, model.model, connection]);
   const open = opened.get(key) ?? driver.open(connection, model.model);

@@ -12,7 +12,7 @@ export const Model = z
     provider: Provider,
     model: z.string().min(1).describe("The provider's name for it."),
     base_url: HttpUrl.optional(),
-    api_key: secret(z.string().trim()).optional(),
+    api_key: secret(z.string()).optional(),
     headers: HttpHeaders.optional(),
     timeout: Duration.default("2m").describe("The longest wait for the next piece of output."),
     retries: z.int().min(0).max(20).default(5).describe("Further tries after a passing fault."),

@@ -27,7 +27,10 @@ export function announce(dataDir: string, presence: Presence): () => void {
 /** The public name of the Watchbill that answers at a URL, if one does. It is asked with no token. */
 async function instanceAt(url: string): Promise<string | undefined> {
   try {
-    const response = await fetch(`${url.replace(/\/+$/, "")}/healthz`, { signal: AbortSignal.timeout(5000) });
+    const { httpFetch } = await import("../lib/http/fetch.ts");
+    const response = await httpFetch(`${url.replace(/\/+$/, "")}/healthz`, {
+      signal: AbortSignal.timeout(5000),
+    });
     return ((await response.json()) as { instance?: string }).instance;
   } catch {
     return undefined;

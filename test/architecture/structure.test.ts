@@ -101,3 +101,43 @@ test("what people read in Chinese is all in the catalogue", () => {
   // Redaction knows the words that stand in for a password, and says none of them.
   expect(holders.filter((file) => !file.startsWith("lib/texts/"))).toEqual(["lib/redaction.ts"]);
 });
+
+/** The runtime's own clients, and the modules that open connections. */
+const WAYS_OUT = [
+  /(?<![.\w]|async )fetch\((?!\w+: |path, init\) \{)|= fetch\b|\b(?:globalThis|global)\.fetch\b|new (?:WebSocket|EventSource)\(/,
+  /^import (?!type |\{ (?:isIP|createServer) \})[^;]*from "(?:undici|ws|axios|node:(?:https?|http2|net|tls|dgram))"|import\("(?:undici|ws|axios|node:(?:https?|http2|net|tls|dgram))"\)/m,
+];
+
+/** Libraries that open connections, and what a file that uses one must hand it. */
+const LIBRARIES: [RegExp, RegExp][] = [
+  [/"@ai-sdk\/(?!provider")/, /fetch: fetchForLibrary\(/],
+  [/new \w+ClientTransport\(/, /fetch: fetchForLibrary\(/],
+  [/import\("@larksuiteoapi\//, /httpInstance: [\s\S]*agent: webSocketAgent\(/],
+  [/"nodemailer"|"mysql2/, /openSocket\(/],
+];
+
+/** Clients of Watchbill's own API, which run outside the server, and the SDK in browsers too. */
+const OWN_CLIENTS = ["cli/commands/mcp.ts", "cli/connect.ts", "sdk/http.ts"];
+
+const goesRound = (code) =>
+  WAYS_OUT.some((way) => way.test(code)) ||
+  LIBRARIES.some(([library, handed]) => library.test(code) && !handed.test(code));
+
+test("no request goes round lib/http, where the limits are", () => {
+  const outside = Object.keys(SOURCES).filter((file) => !file.startsWith("lib/http/"));
+  expect(outside.filter((file) => goesRound(SOURCES[file])).sort()).toEqual(OWN_CLIENTS);
+});
+
+test.each([
+  "await fetch(url)",
+  "const get = globalThis.fetch;",
+  'import { request } from "undici";',
+  'import { connect, isIP } from "node:net";',
+  'const https = await import("node:https");',
+  "new WebSocket(url)",
+  '(await import("@ai-sdk/xai")).createXai({ apiKey })',
+  "new SSEClientTransport(url)",
+  'await import("nodemailer")',
+])("the check finds a request made with %s", (code) => {
+  expect(goesRound(code)).toBe(true);
+});

@@ -33,7 +33,6 @@ test.each([
   ["CRLF", CLEAN.replaceAll("\n", "\r\n")],
   ["UTF-16 LE", utf16(`\ufeff${CLEAN}`)],
   ["UTF-16 BE", utf16(`\ufeff${CLEAN}`).swap16()],
-  ["UTF-16 with no mark", utf16(CLEAN)],
   ["no quotes at all", CLEAN.replaceAll('"', "")],
   ["loose times", CLEAN.replace('"09:00", "17:30"', "9:00, 5:30 pm")],
   ["a day by its name, not in a list", CLEAN.replace("[Mon]", "monday")],
@@ -93,6 +92,7 @@ test.each([
   ["robots: &a {bot: {email_filter_rules: [*a]}}", "nests more than"],
   ["# nothing yet\n", "The file is empty"],
   [Buffer.from("agents:\n  a: {prompt: caf\xe9}\n", "latin1"), "line 2 is not valid UTF-8"],
+  [utf16(CLEAN), "line 1 is not valid UTF-8; save the file as UTF-8"],
 ])("%s is refused with: %s", (content, message) => {
   expect(() => load(content)).toThrow(message);
   expect(() => load(content)).toThrow("watchbill.yaml");

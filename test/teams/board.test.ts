@@ -155,7 +155,7 @@ test("templates are files", async () => {
   writeFileSync(file("broken"), "{");
   writeFileSync(
     file("copied"),
-    JSON.stringify({ name: "copied", coordination: "swarm", roles: [{ name: "worker" }] }),
+    `\ufeff${JSON.stringify({ name: "copied", coordination: "swarm", roles: [{ name: "worker" }] })}`,
     "utf16le",
   );
   expect((await ship.get("/v1/templates")).data.map(({ name }) => name)).toEqual([

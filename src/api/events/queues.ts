@@ -5,7 +5,7 @@ import { requireAdmin } from "../../access/actor.ts";
 import type { Backbone } from "../../events/commands.ts";
 import { QueueName } from "../../events/consume.ts";
 import { listLogDeadLetters, resendLogDeadLetters } from "../../events/dead-letters.ts";
-import { DeadLetter, QueueItem, Settlement, Take } from "../../events/queue-protocol.ts";
+import { DeadLetterList, QueueItem, Settlement, Take } from "../../events/queue-protocol.ts";
 import { deleteQueue, openQueues } from "../../events/queues.ts";
 import { notFound } from "../../lib/errors.ts";
 import { whileWanted } from "../http/long-poll.ts";
@@ -53,10 +53,7 @@ const deadLetters = createRoute({
   summary: "Dead letters on the log, and on the broker those of the named queue or else the bridge's",
   request: { query: params.partial() },
   responses: {
-    200: json(
-      z.object({ data: z.array(DeadLetter), has_more: z.boolean() }),
-      "The oldest 100 of each transport",
-    ),
+    200: json(DeadLetterList, "The oldest 100 of each transport"),
     ...problems(403, 503),
   },
 });
@@ -102,11 +99,11 @@ export function queueRoutes(backbone: Backbone) {
       const [workspaceId, filter] = [workspaceOfAdmin(c), c.req.valid("query")];
       const broker = await brokerOf(workspaceId);
       const lists = [
-        await listLogDeadLetters(backbone, workspaceId, filter, MAX_DEAD_LETTERS + 1),
-        broker ? await broker.listBrokerDeadLetters(broker.url, filter, MAX_DEAD_LETTERS + 1) : [],
+        await listLogDeadLetters(backbone, workspaceId, filter, MAX_DEAD_LETTERS),
+        ...(broker ? [await broker.listBrokerDeadLetters(broker.url, filter, MAX_DEAD_LETTERS)] : []),
       ];
-      const data = lists.flatMap((letters) => letters.slice(0, MAX_DEAD_LETTERS));
-      return c.json({ data, has_more: lists.some(({ length }) => length > MAX_DEAD_LETTERS) }, 200);
+      const has_more = lists.some((list) => list.has_more);
+      return c.json({ data: lists.flatMap(({ data }) => data), has_more }, 200);
     })
     .openapi(resend, async (c) => {
       const [workspaceId, filter] = [workspaceOfAdmin(c), c.req.valid("json")];

@@ -133,12 +133,13 @@ export function eventRoutes(backbone: Backbone) {
       const { type, after = 0, before, limit, latest } = c.req.valid("query");
       const filter = { workspaceId: c.var.actor.workspaceId, types: type ? [type] : undefined };
       const until = before === undefined ? undefined : before - 1;
-      const stretch = { after, until, limit: limit + 1, only: readableBy(c.var.actor) };
-      const read = await (latest ? readLatestEvents : readEvents)(backbone, filter, stretch);
-      const events = latest ? read.events.slice(-limit) : read.events.slice(0, limit);
-      const has_more = read.events.length > limit;
-      const next = has_more && !latest ? (events.at(-1)?.seq ?? after) : read.next;
-      return c.json({ data: events.map(eventView), next, has_more }, 200);
+      const stretch = { after, until, limit, only: readableBy(c.var.actor) };
+      const { events, next, hasMore } = await (latest ? readLatestEvents : readEvents)(
+        backbone,
+        filter,
+        stretch,
+      );
+      return c.json({ data: events.map(eventView), next, has_more: hasMore }, 200);
     })
     .openapi(stream, async (c) => {
       const { type, after } = c.req.valid("query");
@@ -156,13 +157,13 @@ export function eventRoutes(backbone: Backbone) {
       const found = await readChain(backbone, workspaceId, c.req.valid("param").event_id);
       if (!c.req.valid("query").expand) return c.json(found, 200);
       const ids = [found.event_id, ...found.ancestors, ...found.descendants];
-      const has_more = found.has_more || ids.length > MAX_EXPANDED;
-      const events = await readEventsById(
+      const { events, hasMore } = await readEventsById(
         backbone,
         workspaceId,
         ids.slice(0, MAX_EXPANDED),
         readableBy(c.var.actor),
       );
+      const has_more = found.has_more || hasMore || ids.length > MAX_EXPANDED;
       return c.json({ ...found, has_more, events: events.map(eventView) }, 200);
     })
     .openapi(types, (c) =>

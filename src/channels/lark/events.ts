@@ -1,10 +1,12 @@
 import { createDecipheriv, createHash } from "node:crypto";
+import type { HttpInstance } from "@larksuiteoapi/node-sdk";
 import { z } from "zod";
 import { isFresh, matchesSecret, sha256 } from "../../access/proofs.ts";
+import { webSocketAgent } from "../../lib/http/sockets.ts";
 import { isRecord } from "../../lib/tree.ts";
 import type { ChatEvent } from "../event.ts";
-import { parseObject } from "../http.ts";
-import type { InboundRequest, Pulling, Received } from "../platform.ts";
+import { callApi, parseObject } from "../http.ts";
+import { callPlatform, type InboundRequest, type Pulling, type Received } from "../platform.ts";
 import type { Settings } from "./api.ts";
 
 const User = z.object({ open_id: z.string(), union_id: z.string().nullish() });
@@ -123,7 +125,7 @@ export function receive(
 }
 
 /** The long connection has a binary protocol of its own, which is what the SDK is loaded for. */
-export async function pull({ channel, signal, accept, connected }: Pulling<Settings>): Promise<void> {
+export async function pull({ core, channel, signal, accept, connected }: Pulling<Settings>): Promise<void> {
   // The SDK would only log this and then wait for ever.
   if (!/^cli_[0-9a-f]{16}$/i.test(channel.app_id))
     throw new Error("mode: pull needs an app_id of cli_ and 16 hexadecimal digits.");
@@ -134,6 +136,9 @@ export async function pull({ channel, signal, accept, connected }: Pulling<Setti
   const eventDispatcher = new EventDispatcher({ logger });
   // Takes each event whole, as a webhook brings it, where handlers would get it flattened.
   eventDispatcher.invoke = (body: Record<string, unknown>) => accept(readEvents(body));
+  // The one request that the SDK makes, to ask where to connect.
+  const request = async ({ url, data }: { url: string; data: object }) =>
+    (await callPlatform(core, signal, (signal) => callApi(url, "", { body: data, signal }))).body;
   let client: InstanceType<typeof WSClient> | undefined;
   let stop = ignore;
   let patience: NodeJS.Timeout | undefined;
@@ -148,6 +153,8 @@ export async function pull({ channel, signal, accept, connected }: Pulling<Setti
         appSecret: channel.app_secret,
         domain: channel.base_url.replace(/\/+$/, ""),
         logger,
+        httpInstance: { request } as HttpInstance,
+        agent: webSocketAgent(),
         handshakeTimeoutMs: 15_000,
         wsConfig: { pingTimeout: 30 },
         onReady() {

@@ -8,9 +8,9 @@ import { type Call, ChatSettings, SendFailure } from "../platform.ts";
 export const Settings = ChatSettings.extend({
   platform: z.literal("slack"),
   base_url: HttpUrl.default("https://slack.com"),
-  bot_token: secret(z.string().trim().min(1)),
-  signing_secret: secret(z.string().trim()).optional(),
-  app_token: secret(z.string().trim()).optional().describe("For mode: pull."),
+  bot_token: secret(z.string().min(1)),
+  signing_secret: secret(z.string()).optional(),
+  app_token: secret(z.string()).optional().describe("For mode: pull."),
 }).refine(({ mode, app_token }) => mode !== "pull" || app_token, {
   error: "mode: pull needs an app-level token (xapp-…) with the scope connections:write.",
   path: ["app_token"],

@@ -1,10 +1,10 @@
 import { createHmac } from "node:crypto";
-import { WebSocket } from "undici";
 import { z } from "zod";
 import { isFresh, matchesSecret } from "../../access/proofs.ts";
+import { systemClock } from "../../lib/clock.ts";
 import type { ChatEvent } from "../event.ts";
 import { parseObject } from "../http.ts";
-import type { InboundRequest, Pulling, Received } from "../platform.ts";
+import { callPlatform, type InboundRequest, type Pulling, type Received } from "../platform.ts";
 import { callSlack, type Settings } from "./api.ts";
 
 const text = z.string().nullish();
@@ -109,33 +109,16 @@ export function receive(
 
 /** Socket Mode. Slack sends an envelope again unless it is acknowledged. */
 export async function pull(pulling: Pulling<Settings>): Promise<void> {
-  const { channel, signal, accept, connected } = pulling;
-  const opening = { ...pulling, signal: AbortSignal.any([signal, AbortSignal.timeout(30_000)]) };
-  const { url } = await callSlack(opening, "apps.connections.open", {}, channel.app_token);
-  signal.throwIfAborted();
-  const socket = new WebSocket(String(url));
-  const close = () => socket.close();
-  let stored = Promise.resolve();
-
-  async function take({ type, envelope_id, payload }: Record<string, unknown>): Promise<void> {
+  const { core, channel, signal, accept, connected } = pulling;
+  const { url } = await callPlatform(core, signal, (signal) =>
+    callSlack({ ...pulling, signal }, "apps.connections.open", {}, channel.app_token),
+  );
+  const { readWebSocket } = await import("../../lib/http/websocket.ts");
+  await readWebSocket(String(url), { clock: systemClock, signal }, async (message, socket) => {
+    const { type, envelope_id, payload } = parseObject(message);
     if (type === "hello") connected();
-    if (type === "disconnect") close();
+    if (type === "disconnect") socket.close();
     if (type === "events_api") await accept(readEvents(payload));
-    if (envelope_id) socket.send(JSON.stringify({ envelope_id }));
-  }
-
-  signal.addEventListener("abort", close);
-  try {
-    await new Promise<void>((resolve, reject) => {
-      socket.addEventListener("close", () => resolve());
-      socket.addEventListener("error", () => reject(new Error("The Socket Mode connection failed.")));
-      socket.addEventListener("message", ({ data }) => {
-        stored = stored.then(() => take(parseObject(String(data)))).catch(reject);
-      });
-    });
-  } finally {
-    signal.removeEventListener("abort", close);
-    close();
-    await stored;
-  }
+    if (envelope_id) await socket.send(JSON.stringify({ envelope_id }));
+  });
 }

@@ -9,12 +9,9 @@ export const Settings = ChatSettings.extend({
   platform: z.literal("telegram"),
   base_url: HttpUrl.default("https://api.telegram.org"),
   bot_token: secret(
-    z
-      .string()
-      .trim()
-      .regex(/^[^\s/?#]+$/, "This must be the token from BotFather, such as 123456:ABC-def."),
+    z.string().regex(/^[^\s/?#]+$/, "This must be the token from BotFather, such as 123456:ABC-def."),
   ),
-  secret_token: secret(z.string().trim()).optional().describe("As given to setWebhook."),
+  secret_token: secret(z.string()).optional().describe("As given to setWebhook."),
 });
 export type Settings = z.infer<typeof Settings>;
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { matchesSecret } from "../../access/proofs.ts";
+import { systemClock, withDeadline } from "../../lib/clock.ts";
 import type { ChatEvent } from "../event.ts";
 import { parseObject } from "../http.ts";
 import type { InboundRequest, Pulling, Received } from "../platform.ts";
@@ -80,15 +81,19 @@ export const receive = (channel: Settings, { headers, body }: InboundRequest): R
     : undefined;
 
 const POLL_SECONDS = 25;
+const PATIENCE_SECONDS = POLL_SECONDS + 15;
 const Updates = z.array(z.looseObject({ update_id: z.number() }));
 
 /** Long polling. Asking from a later offset is what tells Telegram that the earlier updates are kept. */
 export async function pull(pulling: Pulling<Settings>): Promise<void> {
   const { channel, signal, accept, connected } = pulling;
-  const call = (method: string, body?: Record<string, unknown>) => {
-    const patience = AbortSignal.timeout((POLL_SECONDS + 15) * 1000);
-    return callTelegram({ ...pulling, signal: AbortSignal.any([signal, patience]) }, method, body);
+  const patience = {
+    ms: PATIENCE_SECONDS * 1000,
+    reason: () => new Error(`No answer within ${PATIENCE_SECONDS}s.`),
+    parent: signal,
   };
+  const call = (method: string, body?: Record<string, unknown>) =>
+    withDeadline(systemClock, patience, ({ signal }) => callTelegram({ ...pulling, signal }, method, body));
   await call("deleteWebhook");
   for (let offset: number | undefined; !signal.aborted; ) {
     const asked = { offset, timeout: POLL_SECONDS, allowed_updates: ["message", "my_chat_member"] };

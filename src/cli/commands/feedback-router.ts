@@ -31,6 +31,7 @@ export const feedbackRouterCommand = (program: Command) =>
       // With a mistyped address, every queued request would be used up on an error.
       checkServerUrl(WATCHBILL_URL);
       const { openTransport } = await import("../../events/client.ts");
+      const { httpFetch } = await import("../../lib/http/fetch.ts");
       const { startFeedbackRouter } = await import("../../services/feedback-router.ts");
       const transport = await openTransport({ env: { AMQP_URL }, warn: tell });
       const headers = { authorization: `Bearer ${WATCHBILL_TOKEN}`, "content-type": "application/json" };
@@ -40,13 +41,16 @@ export const feedbackRouterCommand = (program: Command) =>
           withDeadline(
             systemClock,
             { ms: ANSWER_WITHIN_MS, reason: () => new Error("it did not answer"), parent: context.signal },
-            ({ signal }) =>
-              fetch(WATCHBILL_URL.replace(/\/+$/, "") + path, {
+            async ({ signal }) => {
+              const response = await httpFetch(WATCHBILL_URL.replace(/\/+$/, "") + path, {
                 method: "POST",
                 headers,
                 body: stringifyJson(body),
                 signal,
-              }),
+              });
+              // The deadline is for the body too.
+              return new Response(await response.arrayBuffer(), response);
+            },
           ),
       });
       const interruption = watchInterruption();

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Command } from "commander";
-import { decodeText } from "../../lib/encoding.ts";
+import { decodeFile } from "../../lib/encoding.ts";
 import { describeError, invalid } from "../../lib/errors.ts";
 import { parseJson } from "../../lib/json.ts";
 import type { Client, Trigger } from "../../sdk/index.ts";
@@ -18,7 +18,7 @@ interface Flags {
 
 function readEvent(path: string): unknown {
   try {
-    return parseJson(decodeText(readFileSync(path === "-" ? 0 : path)));
+    return parseJson(decodeFile(readFileSync(path === "-" ? 0 : path)));
   } catch (error) {
     throw invalid({
       code: "bad_event",

@@ -15,6 +15,7 @@ import { failingIntake } from "./0014-failing-intake.ts";
 import { retiredTeams } from "./0015-retired-teams.ts";
 import { waits } from "./0016-waits.ts";
 import { owners } from "./0017-owners.ts";
+import { eventSizes } from "./0018-event-sizes.ts";
 
 /** Forward-only, in order. A released migration is never edited: add another. */
 export const migrations: readonly string[] = [
@@ -35,4 +36,5 @@ export const migrations: readonly string[] = [
   retiredTeams,
   waits,
   owners,
+  eventSizes,
 ];

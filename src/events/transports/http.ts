@@ -1,3 +1,4 @@
+import { httpFetch } from "../../lib/http/fetch.ts";
 import { parseJson, stringifyJson } from "../../lib/json.ts";
 import type { QueueItem, QueueStore } from "../queue-protocol.ts";
 import type { Transport, Warn } from "../transport.ts";
@@ -14,7 +15,7 @@ export function httpTransport(url: string, token: string, warn: Warn): Transport
     signal?.addEventListener("abort", abort);
     try {
       const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
-      const response = await fetch(url.replace(/\/+$/, "") + path, {
+      const response = await httpFetch(url.replace(/\/+$/, "") + path, {
         method: "POST",
         headers,
         body: stringifyJson(body),

@@ -1,5 +1,6 @@
 import { backoffMs, later, sleepUntil, systemClock } from "../../lib/clock.ts";
 import { describeError } from "../../lib/errors.ts";
+import { MAX_BATCH_SIZE } from "../envelope.ts";
 import {
   HOLD_SECONDS,
   MAX_TAKE_MS,
@@ -10,6 +11,7 @@ import {
 import { type Disposition, MAX_RECONNECT_MS, type Transport, type Warn } from "../transport.ts";
 
 const PREFETCH = 100;
+const MAX_SIZE_IN_HAND = 4 * MAX_BATCH_SIZE;
 
 const nothingSettled = (): Settlement => ({ done: [], keep: [], give_back: [], dead: [] });
 
@@ -21,6 +23,7 @@ export const subscribeToLog =
     const stopping = new AbortController();
     const { signal } = stopping;
     const inHand = new Map<number, Promise<void>>();
+    let sizeInHand = 0;
     let settled = nothingSettled();
     let flushing: Promise<void> | undefined;
     let onProgress = () => {};
@@ -49,17 +52,19 @@ export const subscribeToLog =
     }
 
     function begin({ id, ...arrival }: QueueItem): void {
-      if (!inHand.has(id))
-        inHand.set(
-          id,
-          handle(arrival, signal).then((verdict) => record(id, verdict)),
-        );
+      if (inHand.has(id)) return;
+      sizeInHand += arrival.body.length;
+      const handled = handle(arrival, signal).then((verdict) => {
+        sizeInHand -= arrival.body.length;
+        record(id, verdict);
+      });
+      inHand.set(id, handled);
     }
 
     async function takeUntilStopped(): Promise<void> {
       for (let failures = 0; !signal.aborted; ) {
         try {
-          if (inHand.size > PREFETCH / 2) {
+          if (inHand.size > PREFETCH / 2 || sizeInHand > MAX_SIZE_IN_HAND) {
             await new Promise<void>((resolve) => {
               onProgress = resolve;
             });

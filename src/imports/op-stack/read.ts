@@ -1,8 +1,13 @@
 import { createConnection, type RowDataPacket } from "mysql2/promise";
+import { type Clock, systemClock, withDeadline } from "../../lib/clock.ts";
 import { describeError, invalid } from "../../lib/errors.ts";
+import { openSocket, type Socket, watchSocket } from "../../lib/http/sockets.ts";
 import { rememberSecret } from "../../lib/redaction.ts";
 import { describeFaults, faultsOf } from "../../lib/validation.ts";
 import { type OpStackSource, OpStackTables } from "./source.ts";
+
+const MAX_SILENCE_MS = 60_000;
+const MAX_SOURCE_SIZE = 256_000_000;
 
 function toPlain(value: unknown): unknown {
   if (value instanceof Date) return Number.isNaN(value.getTime()) ? null : value.toISOString();
@@ -11,9 +16,9 @@ function toPlain(value: unknown): unknown {
   return value.length === 1 && (value[0] ?? 0) < 2 ? value[0] : value.toString();
 }
 
-async function readTables(uri: string): Promise<Record<string, unknown>> {
+async function readTables(uri: string, stream: Socket): Promise<Record<string, unknown>> {
   const options = { uri, charset: "utf8mb4", timezone: "Z", decimalNumbers: true, jsonStrings: true };
-  const connection = await createConnection({ ...options, flags: ["-LOCAL_FILES"] });
+  const connection = await createConnection({ ...options, stream, flags: ["-LOCAL_FILES"] });
   try {
     await connection.query("set time_zone = '+00:00'");
     await connection.query("start transaction with consistent snapshot, read only");
@@ -32,15 +37,24 @@ async function readTables(uri: string): Promise<Record<string, unknown>> {
   }
 }
 
+function readSource(url: URL, clock: Clock) {
+  const patience = { ms: MAX_SILENCE_MS, reason: () => new Error("it was silent for 60s") };
+  return withDeadline(clock, patience, async ({ signal, extend }) => {
+    const socket = await openSocket(url.hostname, Number(url.port) || 3306, signal);
+    watchSocket(socket, MAX_SOURCE_SIZE, extend);
+    return readTables(url.href, socket).finally(() => socket.destroy());
+  });
+}
+
 /** Reads an op-stack database in one read-only snapshot. */
-export async function readOpStack(from: string): Promise<OpStackSource> {
+export async function readOpStack(from: string, clock = systemClock): Promise<OpStackSource> {
   const url = URL.canParse(from) ? new URL(from) : undefined;
   const fix = "Give --from as mysql://USER:PASSWORD@HOST:3306/DATABASE.";
   if (!url || !/^(?:mysql|mariadb):$/.test(url.protocol) || url.pathname.length < 2)
     throw invalid({ code: "bad_source", message: "This is not the URL of a MySQL database.", fix });
   rememberSecret(url.password);
   const database = url.pathname.slice(1);
-  const found = await readTables(from).catch((error: unknown) => {
+  const found = await readSource(url, clock).catch((error: unknown) => {
     throw invalid({
       code: "source_unreachable",
       message: `Cannot read ${database} at ${url.host} (${describeError(error)}).`,

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, sep } from "node:path";
-import { decodeText } from "../../lib/encoding.ts";
+import { decodeFile } from "../../lib/encoding.ts";
 import { invalid } from "../../lib/errors.ts";
 import { type OpencodeSource, PATHS } from "./source.ts";
 
@@ -8,7 +8,7 @@ const FOLDERS = ["teams", "tasks", "agents", "templates"];
 
 function readJson(file: string): unknown {
   try {
-    return JSON.parse(decodeText(readFileSync(file)));
+    return JSON.parse(decodeFile(readFileSync(file)));
   } catch {
     return null;
   }

@@ -1,27 +1,53 @@
-import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
-import { Agent, type Dispatcher, type RequestInit, fetch as undiciFetch } from "undici";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { Agent, type RequestInit, fetch as undiciFetch } from "undici";
+import { decodeText } from "../encoding.ts";
+import { createMeter, type ReadLimits } from "./limits.ts";
 
-// Callers set their own deadlines; undici's five minutes would cut a slow local model short.
+// Every request must bring a signal with its deadline; undici's five minutes would cut a slow local model short.
 export const trusted = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
 
-export type HttpOptions = RequestInit & { dispatcher?: Dispatcher };
+export type HttpOptions = RequestInit & ReadLimits & { signal: AbortSignal };
 
-/** `fetch` for URLs from the config file. Pass a `guardedDispatcher` for any other. */
-export const httpFetch = (url: string | URL, options: HttpOptions = {}) =>
-  undiciFetch(url, { dispatcher: trusted, ...options }) as unknown as Promise<Response>;
+/** An error is only ever quoted, so its body is cut rather than refused, and its status still counts. */
+const MAX_ERROR_SIZE = 64_000;
+/** Libraries parse in microtasks, which would take all that has arrived before anything else could run. */
+const BYTES_PER_TURN = 16_000;
 
-/** JSON is always UTF-8. Only HTML and XML can name their encoding in the body, where the header does not. */
-function declaredEncoding(contentType: string, bytes: Buffer): string | null {
-  const [type = ""] = contentType.split(";");
-  if (/json/i.test(type)) return null;
-  const inHeader = /;\s*charset=["']?([\w:.-]+)/i.exec(contentType)?.[1];
-  if (inHeader || !/html|xml/i.test(type)) return normalizeEncoding(inHeader ?? "");
-  const opening = bytes.toString("latin1", 0, 1024);
-  const inMarkup = /(?:<meta[^>]*charset|^<\?xml[^>]*encoding)=["']?([\w:.-]+)/i.exec(opening)?.[1];
-  const encoding = normalizeEncoding(inMarkup ?? "");
-  // A declaration that could be read as ASCII was not written in UTF-16, as the HTML standard notes.
-  return encoding?.startsWith("utf-16") ? null : encoding;
+function limitBody({ status, headers }: Response, limits: ReadLimits) {
+  const meter = createMeter(limits, headers.get("content-type"));
+  let room = status >= 400 ? MAX_ERROR_SIZE : Infinity;
+  let thisTurn = 0;
+  return new TransformStream<Uint8Array, Uint8Array>({
+    async transform(chunk, body) {
+      const excess = meter(chunk);
+      if (excess) throw excess;
+      body.enqueue(chunk.subarray(0, room));
+      room -= chunk.length;
+      if (room <= 0) return body.terminate();
+      thisTurn += chunk.length;
+      if (thisTurn > BYTES_PER_TURN) thisTurn = await nextTurn(0);
+    },
+  });
 }
+
+/** `fetch` with a limit on what is read. Pass a `guardedDispatcher` unless the URL is from the config file. */
+export async function httpFetch(url: string | URL, options: HttpOptions): Promise<Response> {
+  const response = (await undiciFetch(url, { dispatcher: trusted, ...options })) as unknown as Response;
+  if (!response.body) return response;
+  // The constructor refuses a status past 599, which some gateways send.
+  const init = { status: Math.min(response.status, 599), headers: [...response.headers] };
+  return new Response(response.body.pipeThrough(limitBody(response, options)), init);
+}
+
+/** `httpFetch` for a library that takes a `fetch`. It must bring the signal, to which `timeoutMs` adds a deadline. */
+export const fetchForLibrary = (limits: ReadLimits, timeoutMs?: (init: RequestInit) => number) =>
+  ((url: string | URL, init: HttpOptions) => {
+    if (!timeoutMs) return httpFetch(url, { ...init, ...limits });
+    // Node 20 may collect an `AbortSignal.timeout` that only `any` holds, and then it never fires.
+    const late = new AbortController();
+    setTimeout(() => late.abort(new Error("it did not answer in time")), timeoutMs(init)).unref();
+    return httpFetch(url, { ...init, ...limits, signal: AbortSignal.any([init.signal, late.signal]) });
+  }) as typeof fetch;
 
 /** A body as text in its declared charset, reading at most `maxBytes` of it. */
 export async function readText(
@@ -36,8 +62,7 @@ export async function readText(
     size += chunk.length;
     if (size >= maxBytes) break;
   }
-  const bytes = Buffer.concat(chunks).subarray(0, maxBytes);
-  return legacyHookDecode(bytes, declaredEncoding(contentType ?? "", bytes) ?? "utf-8");
+  return decodeText(Buffer.concat(chunks).subarray(0, maxBytes), contentType ?? "");
 }
 
 /** The wait that a `Retry-After` header asks for, given in seconds or as a date. */

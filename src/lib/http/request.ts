@@ -1,9 +1,10 @@
-import { pipeline, type Readable } from "node:stream";
+import { pipeline, type Readable, Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { type Dispatcher, request } from "undici";
 import { trusted } from "./fetch.ts";
+import { createMeter, type ReadLimits } from "./limits.ts";
 
-export interface PlainRequest {
+export interface PlainRequest extends ReadLimits {
   method?: "GET" | "POST";
   headers: Record<string, string>;
   body?: string;
@@ -17,6 +18,15 @@ export interface PlainResponse {
   body: Readable;
 }
 
+/** By hand, since `pipeline` makes an error with a stack trace for every stream that ends well. */
+function limitBody(body: Readable, meter: ReturnType<typeof createMeter>): Readable {
+  const limited = new Transform({ transform: (chunk, _, done) => done(meter(chunk), chunk) });
+  body.on("error", (error) => limited.destroy(error));
+  // Whoever reads the body hears its errors; one that is dropped unread must not raise any.
+  limited.on("error", () => {}).once("close", () => body.destroy());
+  return body.pipe(limited);
+}
+
 /**
  * One request, with no redirects followed. Model and tool calls use this rather than `fetch`,
  * whose web streams cost more than all the rest of a step.
@@ -24,8 +34,6 @@ export interface PlainResponse {
 export async function sendRequest(url: string | URL, options: PlainRequest): Promise<PlainResponse> {
   const { statusCode, headers, body } = await request(url, { dispatcher: trusted, ...options });
   const header = (name: string) => [headers[name]].flat()[0];
-  // Whoever reads the body hears its errors; one that is dropped unread must not raise any.
-  body.on("error", () => {});
   // Compression is never asked for, but some servers send it anyway.
   const encoding = header("content-encoding") ?? "";
   const inflate = /gzip|deflate/.test(encoding)
@@ -33,5 +41,6 @@ export async function sendRequest(url: string | URL, options: PlainRequest): Pro
     : encoding === "br"
       ? createBrotliDecompress
       : undefined;
-  return { status: statusCode, header, body: inflate ? pipeline(body, inflate(), () => {}) : body };
+  const plain = inflate ? pipeline(body, inflate(), () => {}) : body;
+  return { status: statusCode, header, body: limitBody(plain, createMeter(options, header("content-type"))) };
 }

@@ -45,13 +45,20 @@ const field = ({ payload }: Envelope, key: string) => (isRecord(payload) ? paylo
 
 /** The robot runs among an event and its causes. */
 async function runsBehind(core: Core, workspaceId: string, { event_id }: Envelope): Promise<Envelope[]> {
-  const events = await readEventsById(core, workspaceId, [
-    event_id,
-    ...(await readAncestors(core, workspaceId, event_id)),
-  ]);
-  return events
-    .map(({ envelope }) => envelope)
-    .filter((each) => each.event_type === "execution.created" && field(each, "robot"));
+  const ids = [event_id, ...(await readAncestors(core, workspaceId, event_id))];
+  const isRun = sql<boolean>`event_type = 'execution.created'`;
+  const runs: Envelope[] = [];
+  for (let after = 0, more = true; more; ) {
+    const { events, hasMore } = await readEventsById(
+      core,
+      workspaceId,
+      ids,
+      sql`${isRun} and seq > ${after}`,
+    );
+    runs.push(...events.map(({ envelope }) => envelope));
+    [after, more] = [events.at(-1)?.seq ?? after, hasMore];
+  }
+  return runs.filter((each) => field(each, "robot"));
 }
 
 /** A user's event starts only what that user could start directly. */

@@ -23,7 +23,7 @@ function proves({ bearer, signature, body }: Proof, secret: string): boolean {
 const entriesOpenedBy = (core: Core, { fields, spec }: Robot, source: string, proof: Proof) =>
   spec.robot_config.events.filter((entry, at) => {
     const secret =
-      listensTo(entry, source) && core.vault.reveal(fields.robot_config?.events?.[at]?.secret ?? "");
+      listensTo(entry, source) && core.vault.reveal(fields.robot_config?.events?.[at]?.secret ?? "").trim();
     return secret && proves(proof, secret);
   });
 

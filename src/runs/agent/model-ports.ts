@@ -2,6 +2,7 @@ import { sleepUntil } from "../../lib/clock.ts";
 import { ofKind } from "../../loop/entries.ts";
 import { AttemptFailure } from "../../loop/interruptions.ts";
 import type { ModelPorts } from "../../loop/model-step.ts";
+import { createBackoff } from "../../models/backoff.ts";
 import { callModel, type ModelRequest } from "../../models/call.ts";
 import { modelChain, type NamedModel } from "../../models/choice.ts";
 import { greatestCost } from "../../models/cost.ts";
@@ -22,6 +23,7 @@ async function send(
   signal: AbortSignal,
   model: NamedModel,
   request: ModelRequest,
+  onOutput: () => void,
 ) {
   const last = ofKind(transcript.conversation(), "reply").at(-1)?.usage;
   await admitCalls(run, 1, () => greatestCost(model, request, last));
@@ -40,8 +42,12 @@ async function send(
   const onCutOff = (usage: Usage) => {
     cutOff = usage;
   };
+  const onDelta: typeof voice.say = (kind, text) => {
+    onOutput();
+    voice.say(kind, text);
+  };
   try {
-    return await callModel({ clock: run.clock, signal, onDelta: voice.say, onCutOff }, model, request);
+    return await callModel({ clock: run.clock, signal, onDelta, onCutOff }, model, request);
   } catch (error) {
     if (error instanceof ModelFault) error.usage = cutOff;
     else if (cutOff) await chargeUnrecorded(run, cutOff);
@@ -73,6 +79,9 @@ export function modelPorts(
       if (wait > MAX_HELD_WAIT_MS) throw new Waiting({ until });
       if (wait > 0) await sleepUntil(clock, until, AbortSignal.any([signal, run.draining]));
     },
-    send: (model, request) => send(run, transcript, signal, model, request),
+    send: (model, request) =>
+      run.state(createBackoff)({ clock, signal, model }, (onOutput) =>
+        send(run, transcript, signal, model, request, onOutput),
+      ),
   };
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { decodeText } from "../../lib/encoding.ts";
+import { decodeFile } from "../../lib/encoding.ts";
 import { head } from "../../lib/text.ts";
 import { parseInput } from "../../lib/validation.ts";
 import { LEADER, WORKER } from "../roles.ts";
@@ -55,8 +55,8 @@ export const toTemplate = ({ coordination, ...given }: z.infer<typeof TemplateIn
 });
 
 /** The file's name is the template's, so that a copy under a new name just works. */
-export const parseTemplateFile = (name: string, bytes: Uint8Array): Template =>
-  toTemplate(parseInput(TemplateInput, { ...JSON.parse(decodeText(bytes)), name }));
+export const parseTemplateFile = (name: string, bytes: Buffer): Template =>
+  toTemplate(parseInput(TemplateInput, { ...JSON.parse(decodeFile(bytes)), name }));
 
 export const BUILT_IN_TEMPLATES: Template[] = [
   {

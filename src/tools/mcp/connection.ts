@@ -4,16 +4,18 @@ import {
   Client,
   ProtocolError,
   StreamableHTTPClientTransport,
+  type Transport,
 } from "@modelcontextprotocol/client";
 import { toMs } from "../../lib/duration.ts";
 import { describeError } from "../../lib/errors.ts";
-import { httpFetch } from "../../lib/http/fetch.ts";
+import { fetchForLibrary } from "../../lib/http/fetch.ts";
+import { limitBehind } from "../../lib/http/limits.ts";
 import { hasBigInt, mayBeRounded, stringifyJson } from "../../lib/json.ts";
 import { VERSION } from "../../lib/version.ts";
 import type { McpServer } from "../schema.ts";
 import { NoAnswer, type Tool, type ToolArguments, textResult, WOULD_ROUND } from "../tool.ts";
 import { ACCEPT_ANY_OUTPUT, outputCheck } from "./output-schema.ts";
-import { stdioTransport } from "./stdio.ts";
+import { MAX_MCP_MESSAGE_SIZE, stdioTransport } from "./stdio.ts";
 
 /** One MCP server, connected when first needed and again after it fails. */
 export interface McpConnection {
@@ -26,6 +28,11 @@ export interface McpConnection {
 const MIN_START_MS = 60_000;
 /** Calls end by our own deadline, which follows the product's clock. */
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
+/** How long a request outlasts its call, so that the call's own deadline comes first. */
+const LINGER_MS = 5000;
+/** The stream of a server's notifications is opened anew this often, in case it has gone silent. */
+const LISTEN_MS = 600_000;
+const MAX_UNREAD_ANSWERS = 100;
 
 const NOT_EXACT = "[an integer too large to be read exactly]";
 
@@ -43,6 +50,31 @@ function textOfResult({ content = [], structuredContent }: CallToolResult): stri
 
 const httpStatusOf = (error: unknown) => (error as { status?: unknown } | undefined)?.status;
 
+function httpTransport({ url = "", headers, timeout }: McpServer): Transport {
+  // The library leaves a request open when its call is given up.
+  const timeoutMs = ({ method }: { method?: string }) =>
+    Math.min(toMs(timeout) + (method === "GET" ? LISTEN_MS : LINGER_MS), NO_TIMEOUT_MS);
+  return new StreamableHTTPClientTransport(new URL(url), {
+    requestInit: { headers },
+    fetch: fetchForLibrary({ maxBytes: MAX_MCP_MESSAGE_SIZE }, timeoutMs),
+  });
+}
+
+class NotReading extends Error {}
+
+/** The library answers each of a server's own requests, such as pings, however many pile up. */
+function limitUnreadAnswers(transport: Transport): void {
+  const send = transport.send.bind(transport);
+  let unread = 0;
+  transport.send = async (message, options) => {
+    if ("method" in message) return send(message, options);
+    if (unread >= MAX_UNREAD_ANSWERS)
+      return transport.onerror?.(new NotReading("it sends requests faster than it reads their answers"));
+    unread++;
+    await send(message, options).finally(() => unread--);
+  };
+}
+
 export function connectMcp(name: string, server: McpServer, cwd: string): McpConnection {
   let session: ReturnType<typeof open> | undefined;
   let calls = 0;
@@ -50,23 +82,21 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
   const expired = new Set<() => Promise<void>>();
 
   function open() {
-    const { command, url = "", headers } = server;
+    const { command } = server;
     const stdio = command ? stdioTransport({ ...server, command, cwd }) : undefined;
-    const transport =
-      stdio ??
-      new StreamableHTTPClientTransport(new URL(url), {
-        requestInit: { headers },
-        fetch: httpFetch as typeof fetch,
-      });
+    const transport = stdio ?? httpTransport(server);
+    limitUnreadAnswers(transport);
     const client = new Client(
       { name: "watchbill", version: VERSION },
       { jsonSchemaValidator: ACCEPT_ANY_OUTPUT },
     );
     const timeout = Math.max(toMs(server.timeout), stdio ? MIN_START_MS : 0);
+    /** Why we hung up, which the library would report only as a closed connection. */
+    let excess: Error | undefined;
     const explain = (error: unknown) => {
       const said = stdio?.lastWords();
       return new Error(
-        `MCP server "${name}" failed: ${describeError(error)}${said ? ` (it said: ${said})` : ""}`,
+        `MCP server "${name}" failed: ${describeError(excess ?? error)}${said ? ` (it said: ${said})` : ""}`,
       );
     };
     const forget = () => {
@@ -77,6 +107,12 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
       return transport.close().catch(() => {});
     };
     client.onclose = forget;
+    // Left open, a call whose answer was too large would wait for its timeout.
+    client.onerror = (error) => {
+      if (excess) return;
+      excess = error instanceof NotReading ? error : limitBehind(error);
+      if (excess) void close();
+    };
     const tools = client
       .connect(transport, { timeout })
       .then(async () => (await client.listTools(undefined, { timeout })).tools)

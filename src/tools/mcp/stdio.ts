@@ -1,6 +1,9 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { once } from "node:events";
+import type { Readable } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { deserializeMessage, type Transport } from "@modelcontextprotocol/client";
+import { TooMuchSent } from "../../lib/http/limits.ts";
 import { hasBigInt, parseJson, stringifyJson } from "../../lib/json.ts";
 import {
   describeStartFailure,
@@ -15,7 +18,9 @@ export interface StdioTransport extends Transport {
   lastWords(): string;
 }
 
-const MAX_MESSAGE_SIZE = 32 * 1024 * 1024;
+export const MAX_MCP_MESSAGE_SIZE = 32_000_000;
+/** Reading gives way to other work this often. */
+const TURN_MS = 5;
 
 /** The library reads numbers as doubles, so data with a larger integer is passed to it as text too. */
 function readMessage(line: string) {
@@ -26,24 +31,37 @@ function readMessage(line: string) {
   return message;
 }
 
+/** The lines that may be messages: many servers also log to their standard output. */
+async function* messageLines(output: Readable): AsyncGenerator<string> {
+  let unended = "";
+  let unendedSize = 0;
+  let turnEndsAt = performance.now() + TURN_MS;
+  for await (const text of output.setEncoding("utf8") as AsyncIterable<string>) {
+    const lines = text.split("\n");
+    unendedSize += Buffer.byteLength(lines[0] ?? "");
+    if (unendedSize > MAX_MCP_MESSAGE_SIZE) throw new TooMuchSent(MAX_MCP_MESSAGE_SIZE, " in one line");
+    lines[0] = unended + lines[0];
+    unended = lines.pop() ?? "";
+    if (lines.length > 0) unendedSize = Buffer.byteLength(unended);
+    for (const line of lines.filter((each) => each.includes('"jsonrpc"'))) {
+      yield line;
+      if (performance.now() < turnEndsAt) continue;
+      await nextTurn();
+      turnEndsAt = performance.now() + TURN_MS;
+    }
+    await nextTurn();
+  }
+}
+
 /**
  * The SDK's own stdio transport ends only the process that it started, which leaves a server
  * behind a wrapper such as `npx` running, and it passes on variables that were not granted.
  */
 export function stdioTransport(program: Program): StdioTransport {
   let child: ChildProcessWithoutNullStreams | undefined;
-  let unended = "";
 
-  function receive(text: string): void {
-    const lines = text.split("\n");
-    lines[0] = unended + lines[0];
-    unended = lines.pop() ?? "";
-    if (unended.length > MAX_MESSAGE_SIZE) {
-      unended = "";
-      void transport.close();
-    }
-    // Many servers also log to their standard output.
-    for (const line of lines.filter((each) => /^\s*\{/.test(each))) {
+  async function receive(output: Readable): Promise<void> {
+    for await (const line of messageLines(output)) {
       try {
         transport.onmessage?.(readMessage(line));
       } catch (error) {
@@ -57,17 +75,18 @@ export function stdioTransport(program: Program): StdioTransport {
     async start() {
       child = startProgram(program);
       transport.lastWords = watchErrors(child);
-      child.stdout.setEncoding("utf8").on("data", receive);
-      // The output can end before the process does, when a wrapper outlives its server.
-      child.stdout.once("end", () => void transport.close());
-      child.once("close", () => transport.onclose?.());
+      const closed = new Promise((resolve) => child?.once("close", resolve));
+      void receive(child.stdout)
+        .catch((error: Error) => transport.onerror?.(error))
+        // The output can end before the process does, when a wrapper outlives its server.
+        .then(() => Promise.all([transport.close(), closed]))
+        .then(() => transport.onclose?.());
       await once(child, "spawn").catch((error: Error) => {
         throw new Error(describeStartFailure(program.command, error));
       });
     },
-    async send(message) {
-      child?.stdin.write(`${stringifyJson(message)}\n`);
-    },
+    send: (message) =>
+      new Promise((resolve) => child?.stdin.write(`${stringifyJson(message)}\n`, () => resolve())),
     async close() {
       if (child) await endProgram(child);
     },
