@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { instanceOf } from "../api/health/probes.ts";
@@ -12,6 +13,8 @@ export interface Presence {
   usesTokenFile?: boolean;
 }
 
+const ANSWER_WITHIN_MS = 5000;
+
 const folderOf = (dataDir: string) => join(dataDir, "servers");
 
 export const tokenFile = (dataDir: string) => join(dataDir, "token");
@@ -24,13 +27,11 @@ export function announce(dataDir: string, presence: Presence): () => void {
   return () => rmSync(path, { force: true });
 }
 
-/** The public name of the Watchbill that answers at a URL, if one does. It is asked with no token. */
-async function instanceAt(url: string): Promise<string | undefined> {
+/** How the Watchbill at a URL, if one is there, answers a challenge. It is asked with no token. */
+async function instanceAt(url: string, challenge: string, signal: AbortSignal): Promise<string | undefined> {
   try {
     const { httpFetch } = await import("../lib/http/fetch.ts");
-    const response = await httpFetch(`${url.replace(/\/+$/, "")}/healthz`, {
-      signal: AbortSignal.timeout(5000),
-    });
+    const response = await httpFetch(`${url.replace(/\/+$/, "")}/healthz?challenge=${challenge}`, { signal });
     return ((await response.json()) as { instance?: string }).instance;
   } catch {
     return undefined;
@@ -48,14 +49,26 @@ function readPresence(path: string): Presence | undefined {
 
 /**
  * A server that is running on this data folder: any, or the one that `url` leads to, perhaps through
- * a proxy. One that was killed leaves its file behind.
+ * a proxy. One that was killed leaves its file behind, and anything may have its port by now. So a
+ * server counts only if it proves that it holds the key in its file.
  */
 export async function findServer(dataDir: string, url?: string): Promise<Presence | undefined> {
   const names = existsSync(folderOf(dataDir)) ? readdirSync(folderOf(dataDir)) : [];
-  const wanted = url && names.length > 0 ? await instanceAt(url) : undefined;
-  for (const presence of names.flatMap((name) => readPresence(join(folderOf(dataDir), name)) ?? [])) {
-    const instance = instanceOf(presence.localKey);
-    if ((!url || instance === wanted) && instance === (await instanceAt(presence.url))) return presence;
+  const announced = names.flatMap((name) => readPresence(join(folderOf(dataDir), name)) ?? []);
+  if (announced.length === 0) return undefined;
+  const asking = new AbortController();
+  const timer = setTimeout(() => asking.abort(), ANSWER_WITHIN_MS);
+  async function proves(at: string, { localKey }: Presence): Promise<boolean> {
+    const challenge = randomUUID();
+    return (await instanceAt(at, challenge, asking.signal)) === instanceOf(localKey, challenge);
   }
-  return undefined;
+  // All at once, so that a silent port delays no answer.
+  const proofs = announced.map(async (presence) => {
+    const isThere = (await proves(presence.url, presence)) && (!url || (await proves(url, presence)));
+    return isThere ? presence : Promise.reject();
+  });
+  const found = await Promise.any(proofs).catch(() => undefined);
+  clearTimeout(timer);
+  asking.abort();
+  return found;
 }

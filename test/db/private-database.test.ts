@@ -1,6 +1,7 @@
-import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { cpSync, existsSync, mkdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { clusterAccount } from "../../src/db/embedded/account.ts";
 import { embeddedFolder } from "../../src/db/embedded/binaries.ts";
 import { openCluster } from "../../src/db/embedded/cluster.ts";
@@ -63,4 +64,43 @@ test("the bundled PostgreSQL runs durably, in UTF-8, on no port; only its own ma
 
   writeFileSync(join(folder, "postgres/PG_VERSION"), "99\n");
   await expect(openCluster(folder)).rejects.toThrow("Install PostgreSQL 99");
+});
+
+test("lock files that name another process, or nothing, stop no start, and that process is left alone", async () => {
+  const dataDir = tempFolder();
+  const cluster = await openCluster(dataDir);
+  onTestFinished(cluster.leave);
+  const socket = new URLSearchParams(cluster.url.split("?")[1]).get("host");
+  const locks = [join(dataDir, "postgres/postmaster.pid"), join(socket, ".s.PGSQL.5432.lock")];
+  const texts = locks.map((path) => readFileSync(path, "utf8"));
+  await cluster.leave();
+  // Of the same account, or PostgreSQL would see for itself that it is none of its own.
+  const stranger = spawn("sleep", ["60"], { ...clusterAccount(), cwd: "/" });
+  onTestFinished(() => stranger.kill());
+
+  for (const afterReboot of [(text) => text.replace(/^\d+/, stranger.pid), () => ""]) {
+    await until(() => !existsSync(socket));
+    mkdirSync(socket, { mode: 0o700 });
+    for (const [at, path] of locks.entries()) {
+      writeFileSync(path, afterReboot(texts[at]));
+      utimesSync(path, 0, 0);
+    }
+    await cluster.ensureRunning();
+    expect(await query(cluster.url, "select 1 as one")).toEqual([{ one: 1 }]);
+    await cluster.leave();
+  }
+  writeFileSync(locks[0], `${stranger.pid}\n`);
+  await cluster.leave();
+  expect(isAlive(stranger.pid) && stranger.signalCode).toBe(null);
+});
+
+test("a copy of a running database's folder starts a database of its own, and stops only that", async () => {
+  const [original, copy] = [{ dataDir: tempFolder() }, { dataDir: tempFolder() }];
+  const running = await openCluster(original.dataDir);
+  onTestFinished(running.leave);
+  cpSync(original.dataDir, copy.dataDir, { recursive: true });
+  const other = await openCluster(copy.dataDir);
+  expect(postmaster(copy)).not.toBe(postmaster(original));
+  await other.leave();
+  expect(await query(running.url, "select 1 as one")).toEqual([{ one: 1 }]);
 });

@@ -11,7 +11,7 @@ export const probeRoutes = ({ engine, localKey, authenticate }: Host) =>
   new Hono()
     .get("/healthz", async (c) => {
       await sql`select 1`.execute(engine.db);
-      return c.json({ status: "ok", instance: instanceOf(localKey) });
+      return c.json({ status: "ok", instance: instanceOf(localKey, c.req.query("challenge")) });
     })
     .get("/metrics", async (c) => {
       const token = bearerOf(c);
@@ -25,6 +25,9 @@ export const probeRoutes = ({ engine, localKey, authenticate }: Host) =>
       return c.body(text, 200, { "content-type": type });
     });
 
-/** A public name for the server that holds this key. */
-export const instanceOf = (localKey: string) =>
-  createHash("sha256").update(localKey).digest("hex").slice(0, 16);
+/** A public name for the server that holds this key. With a fresh challenge, only that server can give it. */
+export const instanceOf = (localKey: string, challenge = "") =>
+  createHash("sha256")
+    .update(localKey + challenge)
+    .digest("hex")
+    .slice(0, 16);

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { cpSync, existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, dirname, join } from "node:path";
@@ -54,7 +55,7 @@ export async function embeddedFolder(account: Account | undefined): Promise<stri
 
   const copy = join(SHARED_COPIES, createRequire(import.meta.url)(join(root, "package.json")).version);
   if (!existsSync(copy)) {
-    const draft = `${copy}.${process.pid}`;
+    const draft = `${copy}.${randomUUID()}`;
     mkdirSync(SHARED_COPIES, { recursive: true, mode: 0o755 });
     cpSync(native, draft, { recursive: true, verbatimSymlinks: true });
     if (existsSync(copy)) rmSync(draft, { recursive: true });

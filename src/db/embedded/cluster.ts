@@ -1,13 +1,14 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { invalid } from "../../lib/errors.ts";
 import { APPLICATION_NAME } from "../database.ts";
 import { type Account, canEnter, clusterAccount } from "./account.ts";
 import { findBinaries } from "./binaries.ts";
+import { postmasterPid, removeLeftOverLocks } from "./postmaster.ts";
 import { socketFolder } from "./socket.ts";
 
 /** A PostgreSQL of our own in the data folder, reached through a socket that only we can open. */
@@ -76,15 +77,6 @@ async function create(place: Place, binaries: string | undefined): Promise<void>
 
 const exists = ({ folder }: Place) => fs.existsSync(join(folder, "PG_VERSION"));
 
-function postmasterPid({ folder }: Place): number | undefined {
-  try {
-    const pid = Number.parseInt(fs.readFileSync(join(folder, "postmaster.pid"), "utf8"), 10);
-    return pid > 0 && process.kill(pid, 0) ? pid : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** How many other Watchbill connections there are, or nothing if the cluster does not answer. */
 async function countUsers(url: string): Promise<number | undefined> {
   const client = new pg.Client({ connectionString: url }).on("error", () => {});
@@ -113,6 +105,7 @@ export async function openCluster(dataDir: string, binaries?: string): Promise<C
   const place = { folder: clusterFolder(dataDir), logFile: join(dataDir, "postgres.log"), account };
   if (!exists(place)) await create(place, binaries);
   const socket = socketFolder(dataDir, account);
+  const paths = { folder: resolve(place.folder), socket: socket.path };
   const url = `postgres://${USER}@/postgres?port=5432&host=${encodeURIComponent(socket.path)}`;
 
   async function start(): Promise<ChildProcess> {
@@ -120,6 +113,7 @@ export async function openCluster(dataDir: string, binaries?: string): Promise<C
     const program = join(binaries ?? (await findBinaries(account, major)), "postgres");
     socket.prepare();
     takeOwnership(place);
+    removeLeftOverLocks(paths);
     const settings = ["listen_addresses=", "port=5432", "jit=off", "max_connections=200"];
     // A failed statement can quote the text that it was storing.
     settings.push("log_min_error_statement=panic", "log_error_verbosity=terse", "log_checkpoints=off");
@@ -130,17 +124,17 @@ export async function openCluster(dataDir: string, binaries?: string): Promise<C
 
   // After `kill -9` the old postmaster lives on; it answers on the same socket and is adopted.
   async function startUnlessRunning(): Promise<void> {
-    const giveUpAt = Date.now() + START_LIMIT_MS;
+    const giveUpAt = performance.now() + START_LIMIT_MS;
     let child: ChildProcess | undefined;
     let failures = 0;
     while ((await countUsers(url)) === undefined) {
       if (child && (child.exitCode !== null || child.signalCode !== null)) {
         // Another process may be starting or stopping it, or a dead one's backends still leaving.
-        if (++failures > (postmasterPid(place) ? 60 : 4)) throw failedTo("start", place);
+        if (++failures > (postmasterPid(paths) ? 60 : 4)) throw failedTo("start", place);
         child = undefined;
         await sleep(500);
       } else child ??= await start();
-      if (Date.now() > giveUpAt) throw failedTo("become ready", place);
+      if (performance.now() > giveUpAt) throw failedTo("become ready", place);
       await sleep(25);
     }
   }
@@ -160,11 +154,11 @@ export async function openCluster(dataDir: string, binaries?: string): Promise<C
       if (looks === 10) return;
       await sleep(50);
     }
-    const pid = postmasterPid(place);
+    const pid = postmasterPid(paths);
     if (!pid) return;
     process.kill(pid, "SIGINT");
-    const giveUpAt = Date.now() + STOP_LIMIT_MS;
-    while (postmasterPid(place) === pid && Date.now() < giveUpAt) await sleep(20);
+    const giveUpAt = performance.now() + STOP_LIMIT_MS;
+    while (postmasterPid(paths) === pid && performance.now() < giveUpAt) await sleep(20);
     socket.remove();
   }
 
