@@ -3,6 +3,8 @@ import { defineConfig } from "vite";
 
 export default defineConfig({
   logLevel: "warn",
+  // A proxy may serve the console under any path.
+  base: "./",
   resolve: { alias: { "watchbill/sdk": fileURLToPath(new URL("../src/sdk/index.ts", import.meta.url)) } },
   build: {
     outDir: "../dist/console",

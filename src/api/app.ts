@@ -2,6 +2,7 @@ import { type Context, Hono } from "hono";
 import { DatabaseUnavailable, notFound, Problem, unavailable } from "../lib/errors.ts";
 import type { Log } from "../lib/log.ts";
 import { redact } from "../lib/redaction.ts";
+import { publicUrl } from "../runs/attachments.ts";
 import { accessRoutes } from "./access/routes.ts";
 import { signInLinkRoutes } from "./access/sign-in-link.ts";
 import { approvalRoutes } from "./approvals/routes.ts";
@@ -21,6 +22,7 @@ import { hostRoutes } from "./host/routes.ts";
 import { requireToken } from "./http/auth.ts";
 import { jsonBodies } from "./http/request-body.ts";
 import { type Host, router } from "./http/routing.ts";
+import { pathOf, prefixOf } from "./http/sub-path.ts";
 import { importRoutes } from "./imports/routes.ts";
 import { mcpRoutes } from "./mcp/routes.ts";
 import { type ApiDocument, describeApi } from "./openapi/document.ts";
@@ -105,7 +107,10 @@ export function createApp(host: Host) {
     await next();
     if (c.req.method === "HEAD") await c.res.body?.cancel();
   });
-  app.get("/openapi.json", (c) => c.json(described()));
+  app.get("/openapi.json", (c) => {
+    const url = prefixOf(c) || (pathOf(publicUrl(engine)) && publicUrl(engine));
+    return c.json({ ...described(), ...(url && { servers: [{ url }] }) });
+  });
   app.get("/docs", (c) =>
     c.html(referencePage(described()), 200, { "content-security-policy": REFERENCE_POLICY }),
   );

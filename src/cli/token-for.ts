@@ -1,12 +1,14 @@
 import { existsSync, readFileSync } from "node:fs";
+import { pathOf } from "../api/http/sub-path.ts";
 import { invalid } from "../lib/errors.ts";
 import { readVariables } from "../lib/variables.ts";
 import { type Presence, tokenFile } from "../server/presence.ts";
 import { givenToken } from "../server/settings.ts";
 import type { CommandSettings } from "./settings.ts";
 
+/** One host may serve several, each under a path of its own. */
 const isSameServer = (one: string, other: string) =>
-  URL.canParse(one) && new URL(one).origin === new URL(other).origin;
+  URL.canParse(one) && new URL(one).origin === new URL(other).origin && pathOf(one) === pathOf(other);
 
 /**
  * The token to send to `url`. One that was found in a file goes only to the server that it is kept

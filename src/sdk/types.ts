@@ -1,5 +1,5 @@
 export interface ClientOptions {
-  /** The server, such as `http://127.0.0.1:7420`. In a page that it serves, leave this out. */
+  /** The server, such as `http://127.0.0.1:7420` or `https://example.com/bots`. In a page on its host, its path will do. */
   url?: string;
   /** Left out, a browser sends the cookie that `signIn` set. */
   token?: string;

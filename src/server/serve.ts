@@ -7,6 +7,7 @@ import { authenticate } from "../access/tokens.ts";
 import { createApp, createProbeApp } from "../api/app.ts";
 import type { Host } from "../api/http/routing.ts";
 import { STOPPING } from "../api/http/sse.ts";
+import { alsoUnder } from "../api/http/sub-path.ts";
 import { appliedRetention, applyConfig, hasAppliedConfig } from "../config/apply.ts";
 import { type Config, loadConfig } from "../config/load.ts";
 import { clusterFolder } from "../db/embedded/cluster.ts";
@@ -19,6 +20,7 @@ import type { Log } from "../lib/log.ts";
 import { rememberSecret } from "../lib/redaction.ts";
 import { startPruning } from "../maintenance/retention.ts";
 import { startBackboneTriggers } from "../robots/triggers/from-log.ts";
+import { publicUrl } from "../runs/attachments.ts";
 import type { Engine } from "../runs/worker/run.ts";
 import { installBuiltInTemplates } from "../teams/templates/files.ts";
 import { openBackbone, startBackbone } from "./backbone.ts";
@@ -144,7 +146,7 @@ export async function serve(options: ServeOptions): Promise<Server> {
       authenticate: (token) => authenticate(engine, token),
     };
     const tick = role === "api" ? async () => {} : await startWork(host, { ...options, slots }, teardown);
-    http.serve((role === "worker" ? createProbeApp(host) : createApp(host)).fetch);
+    http.serve(alsoUnder(publicUrl(engine), role === "worker" ? createProbeApp(host) : createApp(host)));
     // Again, so that requests stop before the work and the database do.
     teardown.add(http.close);
     teardown.add(() => engine.signals.sendHere(STOPPING));

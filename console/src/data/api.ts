@@ -1,7 +1,11 @@
 import { createClient, WatchbillError } from "watchbill/sdk";
 import { locale } from "../text/locale.ts";
+import { ROOT } from "./root.ts";
 
 export const api = createClient({
+  url: ROOT,
+  // The server keeps its cookie to this path, away from whatever else the host serves.
+  fetch: (url, init) => fetch(url, { ...init, headers: { ...init.headers, "x-forwarded-prefix": ROOT } }),
   get locale() {
     return locale.get();
   },

@@ -1,6 +1,7 @@
 import { useEffect, useEffectEvent } from "react";
 import { type Client, createClient, type Stream } from "watchbill/sdk";
 import { refresh, signOutIfRefused } from "./queries.ts";
+import { ROOT } from "./root.ts";
 import { createStore, useStore } from "./store.ts";
 
 const REOPEN_MS = 3000;
@@ -12,6 +13,7 @@ document.addEventListener("visibilitychange", () => visible.set(!document.hidden
 
 /** Each time that one of its streams connects, anything may have been missed. */
 const streaming = createClient({
+  url: ROOT,
   async fetch(url, init) {
     try {
       const response = await fetch(url, init);

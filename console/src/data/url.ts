@@ -1,4 +1,9 @@
 import { useSearchParams } from "wouter";
+import { navigate as goTo } from "wouter/use-browser-location";
+import { ROOT } from "./root.ts";
+
+/** Goes to one of the console's own pages. */
+export const navigate = (to: string) => goTo(ROOT + to);
 
 /** A URL's path, with each value escaped. */
 export const path = (parts: TemplateStringsArray, ...values: (string | number)[]) =>

@@ -1,5 +1,6 @@
 import { Paperclip } from "lucide-react";
 import type { ResultDetail } from "watchbill/sdk";
+import { ROOT } from "../data/root.ts";
 import { path } from "../data/url.ts";
 import { count } from "../text/format.ts";
 import { t } from "../text/locale.ts";
@@ -11,7 +12,7 @@ export const Report = ({ delivery: { content, results } }: { delivery: ResultDet
     <Markdown>{content.body}</Markdown>
     {content.attachments?.map(({ id, title, size }) => (
       <div key={id} className="row">
-        <a className="button" href={path`/v1/attachments/${id}`} download={title}>
+        <a className="button" href={ROOT + path`/v1/attachments/${id}`} download={title}>
           <Paperclip />
           {title}
         </a>

@@ -1,6 +1,5 @@
 import type { TriggerReply } from "watchbill/sdk";
-import { navigate } from "wouter/use-browser-location";
-import { path } from "../data/url.ts";
+import { navigate, path } from "../data/url.ts";
 
 /** Goes to the run that a trigger started, or throws the reason why it started none. */
 export function followRun({ accepted, execution_id, message }: TriggerReply): void {

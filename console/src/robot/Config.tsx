@@ -1,10 +1,9 @@
 import { type ReactNode, useState } from "react";
 import type { Robot } from "watchbill/sdk";
-import { navigate } from "wouter/use-browser-location";
 import { api } from "../data/api.ts";
 import { useDirectory } from "../data/directory.ts";
 import { queries, useAction, useChoices } from "../data/queries.ts";
-import { path } from "../data/url.ts";
+import { navigate, path } from "../data/url.ts";
 import { prettyJson } from "../text/format.ts";
 import { locale, t } from "../text/locale.ts";
 import { Code } from "../ui/Code.tsx";

@@ -1,11 +1,10 @@
 import { MessageSquarePlus, Pause, Play } from "lucide-react";
 import type { Robot, Standing } from "watchbill/sdk";
 import { Link } from "wouter";
-import { navigate } from "wouter/use-browser-location";
 import { api } from "../data/api.ts";
 import { useDirectory } from "../data/directory.ts";
 import { useLive } from "../data/queries.ts";
-import { path } from "../data/url.ts";
+import { navigate, path } from "../data/url.ts";
 import { followRun } from "../execution/follow-run.ts";
 import { NeedsPerson } from "../overview/NeedsPerson.tsx";
 import { t } from "../text/locale.ts";

@@ -1,9 +1,9 @@
 import { Network, Plus, Users } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
-import { navigate } from "wouter/use-browser-location";
 import { allPages, api } from "../data/api.ts";
 import { useAction, useLive } from "../data/queries.ts";
+import { navigate } from "../data/url.ts";
 import { useIsAdmin } from "../shell/session.ts";
 import { t } from "../text/locale.ts";
 import { Badge } from "../ui/Badge.tsx";

@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { serveStatic } from "@hono/node-server/serve-static";
-import { Hono, type MiddlewareHandler } from "hono";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { compress } from "hono/compress";
 import { unavailable } from "../../lib/errors.ts";
+import { prefixOf } from "../http/sub-path.ts";
 
 const FOLDER = fileURLToPath(new URL("../../../dist/console", import.meta.url));
 const PAGE = join(FOLDER, "index.html");
@@ -41,6 +43,12 @@ const requireBuild: MiddlewareHandler = (_, next) => {
   });
 };
 
+/** The page names its assets from where it stands, which holds under any path that a proxy gives it. */
+async function page(c: Context): Promise<Response> {
+  const root = prefixOf(c) || `.${"/..".repeat(c.req.path.split("/").length - 2)}`;
+  return c.html((await readFile(PAGE, "utf8")).replaceAll('"./assets/', `"${root}/assets/`));
+}
+
 /** Mission Control's page and assets. They hold no data, so they need no token. */
 export const consoleFiles = () =>
   new Hono()
@@ -50,10 +58,4 @@ export const consoleFiles = () =>
       compress(),
       serveStatic({ rewriteRequestPath: (path) => join(FOLDER, path), root: "/" }),
     )
-    .on(
-      "GET",
-      ["/", ...VIEWS.map((view) => `/${view}/*`)],
-      requireBuild,
-      headers("no-cache"),
-      serveStatic({ path: PAGE, root: "/" }),
-    );
+    .on("GET", ["/", ...VIEWS.map((view) => `/${view}/*`)], requireBuild, headers("no-cache"), page);

@@ -4,10 +4,17 @@ import { actorOfSession, endSession, isSessionKey, SESSION_MS } from "../../acce
 import type { Core } from "../../db/core.ts";
 import { forbidden } from "../../lib/errors.ts";
 import type { Env, Host } from "./routing.ts";
+import { prefixOf } from "./sub-path.ts";
 
 export const COOKIE = "__Host-access_token";
-/** Browsers keep a `__Host-` cookie only over HTTPS, so plain HTTP gets this one. */
+/** A `__Host-` cookie goes to every path of its host, so under a sub-path HTTPS gets this one. */
+const SUB_PATH_COOKIE = "__Secure-access_token";
+/** Browsers keep those two only over HTTPS, so plain HTTP gets this one. */
 const PLAIN_COOKIE = "watchbill_token";
+
+const COOKIES = [SUB_PATH_COOKIE, COOKIE, PLAIN_COOKIE];
+
+const cookiesOf = (c: Context) => COOKIES.flatMap((name) => getCookie(c, name) || []);
 
 export const bearerOf = (c: Context) => /^Bearer +(\S+) *$/i.exec(c.req.header("authorization") ?? "")?.[1];
 
@@ -29,7 +36,7 @@ export function requireOwnOrigin(c: Context): void {
 
 export function actorOf(host: Host, c: Context) {
   if (c.req.header("authorization")) return host.authenticate(bearerOf(c));
-  const cookie = getCookie(c, COOKIE) ?? getCookie(c, PLAIN_COOKIE);
+  const [cookie] = cookiesOf(c);
   if (cookie && !["GET", "HEAD"].includes(c.req.method)) requireOwnOrigin(c);
   // Yao keeps the token itself in this cookie.
   return cookie && isSessionKey(cookie) ? actorOfSession(host.engine, cookie) : host.authenticate(cookie);
@@ -42,10 +49,17 @@ export const requireToken =
     await next();
   };
 
+/** The cookie's name over HTTPS, and its path. */
+function scopeOf(c: Context) {
+  const prefix = prefixOf(c);
+  return { secureName: prefix ? SUB_PATH_COOKIE : COOKIE, path: prefix || "/" };
+}
+
 export function keepInCookie(c: Context, sessionKey: string): void {
   const secure = isHttps(c);
-  setCookie(c, secure ? COOKIE : PLAIN_COOKIE, sessionKey, {
-    path: "/",
+  const { secureName, path } = scopeOf(c);
+  setCookie(c, secure ? secureName : PLAIN_COOKIE, sessionKey, {
+    path,
     httpOnly: true,
     sameSite: "Strict",
     secure,
@@ -54,7 +68,8 @@ export function keepInCookie(c: Context, sessionKey: string): void {
 }
 
 export async function signOutOf(core: Core, c: Context): Promise<void> {
-  for (const key of [getCookie(c, COOKIE), getCookie(c, PLAIN_COOKIE)]) if (key) await endSession(core, key);
-  deleteCookie(c, COOKIE, { path: "/", secure: true });
-  deleteCookie(c, PLAIN_COOKIE, { path: "/" });
+  for (const key of cookiesOf(c)) await endSession(core, key);
+  const { secureName, path } = scopeOf(c);
+  deleteCookie(c, secureName, { path, secure: true });
+  deleteCookie(c, PLAIN_COOKIE, { path });
 }

@@ -33,10 +33,12 @@ function greet(
   }
   const path = [tokenFile(dataDir), relative(".", tokenFile(dataDir))].sort((a, b) => a.length - b.length)[0];
   const token = variables.WATCHBILL_TOKEN ? "$WATCHBILL_TOKEN" : `$(cat '${path}')`;
+  const publicUrl = variables.WATCHBILL_URL?.replace(/\/+$/, "") || url;
+  const byProxy = `\n  The same at WATCHBILL_URL:     ${publicUrl}${signInUrl.slice(url.length)}`;
   tell(`
 Watchbill is running at ${url}
 
-  Open the console (works once): ${signInUrl}
+  Open the console (works once): ${signInUrl}${publicUrl === url ? "" : byProxy}
   Call the API as the admin:     curl -H "Authorization: Bearer ${token}" ${url}/v1/robots
   See how the robots are doing:  npx watchbill status
 `);
