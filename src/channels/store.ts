@@ -54,13 +54,24 @@ export async function findApp(
   return channel && platform && { name, channel, platform };
 }
 
+const channelsByWorkspace = () => new Map<string, Record<string, Channel>>();
+
+/** `readChannels`, read once in a transaction however many robots or channels it saves. */
+export async function channelsIn(tx: Tx, workspaceId: string): Promise<Record<string, Channel>> {
+  const read = tx.txState(channelsByWorkspace);
+  const channels = read.get(workspaceId) ?? (await readChannels(tx, workspaceId));
+  read.set(workspaceId, channels);
+  return channels;
+}
+
 /** The names of the channels whose results this one's app sends. */
-export async function channelsSentBy(core: Core, app: string): Promise<string[]> {
-  const channels = Object.entries(await readChannels(core, DEFAULT_WORKSPACE));
-  return channels.filter(([name, { outbound }]) => (outbound || name) === app).map(([name]) => name);
+export async function channelsSentBy(tx: Tx, app: string): Promise<string[]> {
+  const channels = await channelsIn(tx, DEFAULT_WORKSPACE);
+  return Object.keys(channels).filter((name) => (channels[name]?.outbound || name) === app);
 }
 
 export async function saveChannel(tx: Tx, name: string, platform: string, sealed: unknown): Promise<void> {
+  tx.txState(channelsByWorkspace).clear();
   const columns = { platform, settings: json(sealed), deleted_at: null };
   await tx.db
     .insertInto("channels")
@@ -70,6 +81,7 @@ export async function saveChannel(tx: Tx, name: string, platform: string, sealed
 }
 
 export async function retireChannel(tx: Tx, name: string): Promise<void> {
+  tx.txState(channelsByWorkspace).clear();
   await tx.db.updateTable("channels").set({ deleted_at: tx.now }).where("name", "=", name).execute();
 }
 

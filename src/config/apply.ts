@@ -12,9 +12,11 @@ import { resumeChannel, resumeOwnTargets } from "../delivery/pauses.ts";
 import { countStrandedResults } from "../delivery/removal.ts";
 import { appendEvent } from "../events/append.ts";
 import { noteConfigApplied } from "../health/config-refusal.ts";
+import { paced } from "../lib/pacing.ts";
 import { sameJson } from "../lib/tree.ts";
 import { Retention } from "../maintenance/retention.ts";
-import { insertRobot, retireRobot, rewriteRobot } from "../robots/definition/save.ts";
+import { insertRobots, type NewRobot, retireRobot, rewriteRobot } from "../robots/definition/save.ts";
+import type { RobotFields } from "../robots/definition/schema.ts";
 import { mapSecrets } from "../robots/definition/secrets.ts";
 import { toRobot } from "../robots/definition/store.ts";
 import { syncSubscribers } from "../robots/definition/subscribers.ts";
@@ -83,22 +85,23 @@ async function applyRobots(tx: Tx, config: Config, channelChanges: Change[]): Pr
     .execute();
   const live = new Map(rows.filter((row) => !row.deleted_at).map((row) => [row.member_id, row]));
   const retired = new Map(rows.filter((row) => row.deleted_at).map((row) => [row.member_id, row]));
-  const wanted = Object.entries(config.robots).map(([id, fields]) => {
+  const wanted = new Map<string, RobotFields>();
+  for await (const [id, fields] of paced(Object.entries(config.robots))) {
     const robot_status = fields.robot_status ?? live.get(id)?.fields.robot_status;
-    return [id, { ...mapSecrets(fields, tx.vault.seal), robot_status }] as const;
-  });
+    wanted.set(id, { ...mapSecrets(fields, tx.vault.seal), robot_status });
+  }
   const saver = { trusted: true };
   const changedChannels = new Set(channelChanges.map(({ name }) => name));
   const existing = [...live.values()].map((row) => ({ ...row, name: row.member_id, value: row.fields }));
 
-  return reconcile("robot", existing, Object.fromEntries(wanted), {
-    create(member_id, fields) {
+  const fresh: NewRobot[] = [];
+  const changes = await reconcile("robot", existing, Object.fromEntries(wanted), {
+    async create(member_id, fields) {
       // A robot that is declared again gets its history and memory back.
       const former = retired.get(member_id);
       const owner = { workspace_id: DEFAULT_WORKSPACE, created_by: FIRST_ADMIN.userId, managed: true };
-      return former
-        ? rewriteRobot(tx, former, fields, saver)
-        : insertRobot(tx, { ...owner, member_id, fields }, saver);
+      if (former) await rewriteRobot(tx, former, fields, saver);
+      else fresh.push({ ...owner, member_id, fields });
     },
     update: (row, fields) => rewriteRobot(tx, row, fields, saver),
     retire: (row) => retireRobot(tx, row),
@@ -112,6 +115,8 @@ async function applyRobots(tx: Tx, config: Config, channelChanges: Change[]): Pr
         await syncSubscribers(tx, toRobot(row), saver);
     },
   });
+  await insertRobots(tx, fresh, saver);
+  return changes;
 }
 
 async function applyNotices(tx: Tx, { file: { notices, channels } }: Config): Promise<Change[]> {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { conflict } from "../lib/errors.ts";
+import { paced } from "../lib/pacing.ts";
 import { isRecord, own, sameJson } from "../lib/tree.ts";
 
 /** One thing that applying a config changes. It names keys, never values: those may be secrets. */
@@ -33,18 +34,20 @@ function changedKeys(before: unknown, after: unknown): string[] {
     .flatMap((key) => (key === "robot_config" ? changedKeys(before[key], after[key]) : key));
 }
 
-export function compare(
+function changeOf(kind: Change["kind"], name: string, was: unknown, is: unknown): Change | undefined {
+  if (sameJson(was, is)) return undefined;
+  const action = was === undefined ? "created" : is === undefined ? "retired" : "updated";
+  return { kind, name, action, keys: changedKeys(was, is) };
+}
+
+export const compare = (
   kind: Change["kind"],
   before: Record<string, unknown>,
   after: Record<string, unknown>,
-): Change[] {
-  return Object.keys({ ...after, ...before }).flatMap((name): Change[] => {
-    const [was, is] = [own(before, name), own(after, name)];
-    if (sameJson(was, is)) return [];
-    const action = was === undefined ? "created" : is === undefined ? "retired" : "updated";
-    return [{ kind, name, action, keys: changedKeys(was, is) }];
-  });
-}
+) =>
+  Object.keys({ ...after, ...before }).flatMap(
+    (name) => changeOf(kind, name, own(before, name), own(after, name)) ?? [],
+  );
 
 /** One change for each thing, with the keys and notes of all that were found for it. */
 export function mergeChanges(changes: Change[]): Change[] {
@@ -90,13 +93,12 @@ export async function reconcile<Row extends Stored, Value>(
     });
   }
   const owned = new Map(rows.filter(({ managed }) => managed).map((row) => [row.name, row]));
-  const changes = compare(
-    kind,
-    Object.fromEntries([...owned].map(([name, row]) => [name, row.value])),
-    wanted,
-  );
-  for (const { name } of changes) {
+  const changes: Change[] = [];
+  for await (const name of paced(new Set([...Object.keys(wanted), ...owned.keys()]))) {
     const [row, value] = [owned.get(name), own(wanted, name)];
+    const change = changeOf(kind, name, row?.value, value);
+    if (!change) continue;
+    changes.push(change);
     owned.delete(name);
     if (value !== undefined) await (row ? actions.update(row, value) : actions.create(name, value));
     else if (row) await actions.retire?.(row);

@@ -2,6 +2,7 @@ import { sha256 } from "../access/proofs.ts";
 import type { Tx } from "../db/core.ts";
 import { json } from "../db/database.ts";
 import { sealText } from "../delivery/conversations.ts";
+import { paced } from "../lib/pacing.ts";
 import { mapStrings, own } from "../lib/tree.ts";
 import { referencesIn } from "../lib/variables.ts";
 import type { Change } from "./difference.ts";
@@ -21,14 +22,17 @@ export async function applyReferences(tx: Tx, sections: Section[]): Promise<Chan
   const variables = tx.vault.variables();
   const digests: Record<string, string> = {};
   const changes: Change[] = [];
-  for (const [kind, entries] of sections) {
-    mapStrings(entries, (template, path) => {
+  const all = sections.flatMap(([kind, entries]) =>
+    Object.entries(entries).map(([name, entry]) => ({ kind, name, entry })),
+  );
+  for await (const { kind, name, entry } of paced(all)) {
+    mapStrings(entry, (template, path) => {
       const values = referencesIn(template).map((name) => own(variables, name));
       if (values.length === 0) return template;
-      const place = JSON.stringify([kind, ...path]);
+      const place = JSON.stringify([kind, name, ...path]);
       // Sealed before it is hashed, so that the row gives no way to test a guess at the value.
       digests[place] = sha256(sealText(tx.vault, JSON.stringify(values))).toString("hex");
-      const [name = "", key = ""] = path.map(String);
+      const [key = ""] = path.map(String);
       if ((own(before, place) ?? digests[place]) !== digests[place])
         changes.push({ kind, name, action: "updated", keys: [key] });
       return template;

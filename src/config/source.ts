@@ -9,6 +9,7 @@ import {
   parseDocument,
   visit,
   type YAMLError,
+  YAMLParseError,
 } from "yaml";
 import { decodeFile } from "../lib/encoding.ts";
 import { describeError, errorCode, invalid } from "../lib/errors.ts";
@@ -71,6 +72,24 @@ function describeSyntax({ code, message }: YAMLError, line: string): string {
   return `${key ? `${key}: ` : ""}This is not valid YAML (${message.split(/[:\n]/)[0]}). ${hint}.`;
 }
 
+/** The parser's own check compares each key with all before it, which is slow for thousands of robots. */
+function findRepeatedKeys(document: Document): YAMLError[] {
+  const errors: YAMLError[] = [];
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<unknown>();
+      for (const { key } of items) {
+        if (!isScalar(key)) continue;
+        const [start = 0, end = 0] = key.range ?? [];
+        if (seen.has(key.value))
+          errors.push(new YAMLParseError([start, end], "DUPLICATE_KEY", "A key repeats"));
+        seen.add(key.value);
+      }
+    },
+  });
+  return errors;
+}
+
 /** The offset of the key at `path`, or of the nearest enclosing one that the file has. */
 function offsetOf(document: Document, path: Path): number {
   let node: unknown = document.contents;
@@ -92,10 +111,17 @@ function offsetOf(document: Document, path: Path): number {
 export function readSource(path: string): Source {
   const text = readText(path);
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, merge: true, stringKeys: true, prettyErrors: false });
+  const document = parseDocument(text, {
+    lineCounter,
+    merge: true,
+    stringKeys: true,
+    prettyErrors: false,
+    uniqueKeys: false,
+  });
   const lineAt = (offset: number) => Math.max(lineCounter.linePos(offset).line, 1);
   const [error] = [
     ...document.errors,
+    ...findRepeatedKeys(document),
     ...document.warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED"),
   ];
   if (error) {

@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { type Expression, sql } from "kysely";
 import { PLATFORMS } from "../channels/index.ts";
+import { inBulk } from "../db/bulk.ts";
 import type { Core, Tx } from "../db/core.ts";
 import { json } from "../db/database.ts";
 import type { Vault } from "../db/vault.ts";
@@ -89,31 +90,55 @@ export async function joinMailboxes(tx: Tx): Promise<void> {
   }
 }
 
-/** The place at an address. A chat is one conversation however it is come by; an endpoint is always new. */
-export async function openPlace(tx: Tx, { address, ...seed }: Seed): Promise<Place> {
-  const { chat } = PLATFORMS[seed.platform] ?? {};
-  const id = chat && "to" in address ? tx.vault.reveal(String(address.to)) : undefined;
-  const prefix = `${seed.platform}:${(id && chat?.kindOf(id)) || "endpoint"}:`;
-  const known =
-    id &&
-    (await tx.db
-      .selectFrom("conversations")
-      .select("key")
-      .where("key", "in", conversationsAt(tx, id, seed.channel ?? ""))
-      .where("key", "^@", prefix)
-      .where("workspace_id", "=", seed.workspace_id)
-      .orderBy("key")
-      .executeTakeFirst());
-  if (known) return { ...seed, conversation_key: known.key };
-  const key = prefix + randomUUID();
-  const recipient = seed.channel && !chat ? endpointRecipient(tx.vault, seed.channel, address) : key;
-  await tx.db
-    .insertInto("conversations")
-    .values({ key, recipient, workspace_id: seed.workspace_id })
-    .execute();
-  await saveAddress(tx, key, seed.channel ?? "", address);
-  return { ...seed, conversation_key: key };
+async function findChat(tx: Tx, { workspace_id, channel }: Seed, id: string, prefix: string) {
+  const known = await tx.db
+    .selectFrom("conversations")
+    .select("key")
+    .where("key", "in", conversationsAt(tx, id, channel ?? ""))
+    .where("key", "^@", prefix)
+    .where("workspace_id", "=", workspace_id)
+    .orderBy("key")
+    .executeTakeFirst();
+  return known?.key;
 }
+
+async function insertConversations(tx: Tx, opened: (Seed & Place)[]) {
+  const conversations = opened.map(({ conversation_key: key, workspace_id, channel, platform, address }) => ({
+    key,
+    workspace_id,
+    recipient: channel && !PLATFORMS[platform]?.chat ? endpointRecipient(tx.vault, channel, address) : key,
+  }));
+  const addresses = opened.map(({ conversation_key, channel, address }) => ({
+    conversation_key,
+    app: channel ?? "",
+    address: json(address),
+  }));
+  await tx.db.insertInto("conversations").values(conversations).execute();
+  return tx.db.insertInto("addresses").values(addresses).execute();
+}
+
+/** Gives each seed the key of its place. A chat is one conversation however it is come by; an endpoint is always new. */
+export async function openPlaces<Given extends Seed>(tx: Tx, seeds: Given[]): Promise<(Given & Place)[]> {
+  const chats = new Map<string, string>();
+  const places: (Given & Place)[] = [];
+  const opened: (Given & Place)[] = [];
+  for (const seed of seeds) {
+    const { workspace_id, channel, platform, address } = seed;
+    const { chat } = PLATFORMS[platform] ?? {};
+    const id = chat && "to" in address ? tx.vault.reveal(String(address.to)) : undefined;
+    const prefix = `${platform}:${(id && chat?.kindOf(id)) || "endpoint"}:`;
+    const name = JSON.stringify([workspace_id, channel, prefix, id]);
+    const known = id && (chats.get(name) ?? (await findChat(tx, seed, id, prefix)));
+    const place = { ...seed, conversation_key: known || prefix + randomUUID() };
+    if (id) chats.set(name, place.conversation_key);
+    if (!known) opened.push(place);
+    places.push(place);
+  }
+  await inBulk(opened, (some) => insertConversations(tx, some));
+  return places;
+}
+
+export const openPlace = async (tx: Tx, seed: Seed) => placeOf((await openPlaces(tx, [seed]))[0] as Place);
 
 /** A chat has a new id, for every app that is in it. Its conversations and subscriptions stay as they are. */
 export async function moveChat(tx: Tx, platform: string, from: string, to: string): Promise<void> {

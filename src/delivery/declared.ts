@@ -4,13 +4,22 @@ import type { Tx } from "../db/core.ts";
 import { json } from "../db/database.ts";
 import { canonicalJson } from "../lib/tree.ts";
 import { ensureChatUser } from "./chat-users.ts";
-import { openPlace, sealText } from "./conversations.ts";
+import { openPlace, openPlaces, placeOf, sealText } from "./conversations.ts";
 import type { Declaration } from "./declarations.ts";
 import { haveSameSettings } from "./forwarding.ts";
 import { resumeSubscription } from "./pauses.ts";
 import { replaceSubscription } from "./removal.ts";
-import { createSubscription, lockSubscriptions, type Subject } from "./subscriptions.ts";
+import {
+  createSubscriptions,
+  lockSubscriptions,
+  type NewSubscription,
+  type Subject,
+} from "./subscriptions.ts";
 import type { Subscription } from "./tables.ts";
+
+/** A declaration, with whose it is and where it stands in their list. */
+type Wanted = Declaration &
+  Pick<Subscription, "workspace_id" | "position"> & { subject: Subject; declared_as: string };
 
 /** A robot's own target is kept up to date, where a channel's address is only a seed. */
 async function refreshTarget(tx: Tx, subscription: Subscription, address: object): Promise<void> {
@@ -45,6 +54,44 @@ const corrects = (
   // One person's held results must never pass to whoever takes their place in the list.
   (!personal || haveSameSettings(settings, declaration.settings));
 
+// Sealed before it is hashed, so that the row gives no way to test a guess at the address.
+const digestOf = (tx: Tx, { identity, platform }: Declaration) =>
+  createHash("sha256")
+    .update(sealText(tx.vault, canonicalJson([platform, identity])))
+    .digest("hex");
+
+/** By their digests. Of two that are the same, the later counts. */
+const byDigest = (tx: Tx, subject: Subject, declarations: Declaration[]) =>
+  new Map(
+    declarations.map((declaration, position): [string, Wanted] => {
+      const declared_as = digestOf(tx, declaration);
+      return [
+        declared_as,
+        { ...declaration, workspace_id: subject.workspace_id, subject, declared_as, position },
+      ];
+    }),
+  );
+
+const ownerOf = async (tx: Tx, { channel, owner, subject }: Wanted) =>
+  channel && owner ? (await ensureChatUser(tx, channel, { id: owner })).user_id : subject.owner_user_id;
+
+async function subscribe(tx: Tx, wanted: Wanted[]): Promise<void> {
+  const rows: NewSubscription[] = [];
+  for (const each of await openPlaces(tx, wanted)) {
+    const { subject, declared_as, position, settings } = each;
+    const owner_user_id = await ownerOf(tx, each);
+    rows.push({ ...subject, ...placeOf(each), owner_user_id, declared_as, position, settings });
+  }
+  await createSubscriptions(tx, rows);
+}
+
+/** `declareSubscriptions` for many subjects that have none yet. */
+export const declareFirstSubscriptions = (tx: Tx, subjects: [Subject, Declaration[]][]) =>
+  subscribe(
+    tx,
+    subjects.flatMap(([subject, declarations]) => [...byDigest(tx, subject, declarations).values()]),
+  );
+
 /**
  * Makes the subject's declared subscriptions be these. Those that people made are left alone.
  * Says whether any was made, moved or deleted.
@@ -54,28 +101,19 @@ export async function declareSubscriptions(
   subject: Subject,
   declarations: Declaration[],
 ): Promise<boolean> {
-  // Sealed before it is hashed, so that the row gives no way to test a guess at the address.
-  const digestOf = ({ identity, platform }: Declaration) =>
-    createHash("sha256")
-      .update(sealText(tx.vault, canonicalJson([platform, identity])))
-      .digest("hex");
-  const placeOf = ({ channel, platform, address }: Declaration) =>
-    openPlace(tx, { workspace_id: subject.workspace_id, channel, platform, address });
-  const ownerOf = async ({ channel, owner }: Declaration) =>
-    channel && owner ? (await ensureChatUser(tx, channel, { id: owner })).user_id : subject.owner_user_id;
-  const update = async ({ id }: Subscription, declaration: Declaration, changes: object = {}) => {
+  const update = async ({ id }: Subscription, declaration: Wanted, changes: object = {}) => {
     const settings = declaration.settings && json(declaration.settings);
     const columns = {
-      owner_user_id: await ownerOf(declaration),
+      owner_user_id: await ownerOf(tx, declaration),
       locale: subject.locale,
-      position: declarations.indexOf(declaration),
+      position: declaration.position,
       settings,
       ...changes,
     };
     await tx.db.updateTable("subscriptions").set(columns).where("id", "=", id).execute();
   };
 
-  const wanted = new Map(declarations.map((declaration) => [digestOf(declaration), declaration]));
+  const wanted = byDigest(tx, subject, declarations);
   const dropped: Subscription[] = [];
   for (const subscription of await lockSubscriptions(tx, subject)) {
     if (subscription.declared_as === null) continue;
@@ -91,25 +129,16 @@ export async function declareSubscriptions(
   dropped.sort((a, b) => a.position - b.position);
   const changed = dropped.length > 0 || wanted.size > 0;
 
+  const fresh: Wanted[] = [];
   for (const [declared_as, declaration] of wanted) {
-    const place = await placeOf(declaration);
     const former = dropped.find((subscription) => corrects(declaration, subscription));
     if (former) {
       dropped.splice(dropped.indexOf(former), 1);
-      await update(former, declaration, { ...place, declared_as });
+      await update(former, declaration, { ...(await openPlace(tx, declaration)), declared_as });
       await resumeSubscription(tx, former.id);
-    } else {
-      const owner_user_id = await ownerOf(declaration);
-      await createSubscription(tx, {
-        ...subject,
-        ...place,
-        owner_user_id,
-        declared_as,
-        position: declarations.indexOf(declaration),
-        settings: declaration.settings,
-      });
-    }
+    } else fresh.push(declaration);
   }
+  await subscribe(tx, fresh);
   if (dropped.length === 0) return changed;
   const added = (await lockSubscriptions(tx, subject))
     .filter(({ declared_as }) => declared_as && wanted.has(declared_as))

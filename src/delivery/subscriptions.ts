@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { sql } from "kysely";
 import type { Actor } from "../access/actor.ts";
+import { inBulk } from "../db/bulk.ts";
 import type { Core, Tx } from "../db/core.ts";
 import { json } from "../db/database.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
@@ -54,21 +55,25 @@ export const lockSubscriptions = (
 
 export const newSubscriptionId = () => `sub_${randomBytes(6).toString("hex")}`;
 
-export async function createSubscription(
-  tx: Tx,
-  {
-    settings = {},
-    ...fields
-  }: Subject & Place & Partial<Pick<Subscription, "declared_as" | "position" | "settings">>,
-): Promise<Subscription> {
-  const subscription = await tx.db
-    .insertInto("subscriptions")
-    .values({ ...fields, id: newSubscriptionId(), settings: json(settings), created_at: tx.now })
-    .returningAll()
-    .executeTakeFirstOrThrow();
-  reportSubscription(tx, "created", subscription);
-  return subscription;
-}
+export type NewSubscription = Subject &
+  Place &
+  Partial<Pick<Subscription, "declared_as" | "position" | "settings">>;
+
+export const createSubscriptions = (tx: Tx, wanted: NewSubscription[]) =>
+  inBulk(wanted, async (some) => {
+    const rows = some.map(({ settings = {}, ...fields }) => ({
+      ...fields,
+      id: newSubscriptionId(),
+      settings: json(settings),
+      created_at: tx.now,
+    }));
+    const created = await tx.db.insertInto("subscriptions").values(rows).returningAll().execute();
+    for (const subscription of created) reportSubscription(tx, "created", subscription);
+    return created;
+  });
+
+export const createSubscription = async (tx: Tx, wanted: NewSubscription) =>
+  (await createSubscriptions(tx, [wanted]))[0] as Subscription;
 
 /** Where a run's result goes. One that outlives its robot is held for the robot's return. */
 export async function lockRecipients(tx: Tx, about: Parameters<typeof lockSubscriptions>[1]) {

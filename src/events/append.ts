@@ -47,7 +47,7 @@ export interface NewEvent {
   agentContext?: Envelope["agent_context"];
 }
 
-const ROWS_A_STATEMENT = 5000;
+const ROWS_A_STATEMENT = 1000;
 const pendingEvents = (): Publication[] => [];
 
 /** Adds an event to the log if the transaction commits, and gives its id. */
@@ -89,8 +89,10 @@ function batchOf(tx: Tx) {
   const batch = tx.txState(pendingEvents);
   if (batch.length > 0) return batch;
   tx.beforeCommit(async () => {
-    while (batch.length > 0)
-      await sendAhead(tx, insertEvents(batch.splice(0, ROWS_A_STATEMENT), tx.now).compile(tx.db));
+    const next = () => insertEvents(batch.splice(0, ROWS_A_STATEMENT), tx.now);
+    // Waiting for each of many lets other work on between them.
+    while (batch.length > ROWS_A_STATEMENT) await next().execute(tx.db);
+    await sendAhead(tx, next().compile(tx.db));
   });
   tx.afterCommit(() => tx.signals.sendHere(EVENTS_APPENDED));
   return batch;

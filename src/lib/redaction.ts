@@ -29,7 +29,7 @@ const STAND_IN =
 const rules = new Map<string, Rule>();
 let longestFirst: Rule[] | undefined;
 
-interface Rule {
+export interface Rule {
   value: string;
   /** Where the value is the secret. With none, it is everywhere. */
   only?: RegExp;
@@ -45,6 +45,13 @@ function keep(rule: Rule): void {
   if (rules.has(key)) return;
   rules.set(key, rule);
   longestFirst = undefined;
+}
+
+/** All that this process has been told to hide, for another process to adopt. */
+export const knownRules = () => [...rules.values()];
+
+export function adoptRules(learnt: Rule[]): void {
+  for (const rule of learnt) keep(rule);
 }
 
 /** A secret as it may be quoted: without its `Bearer`, and escaped for a URL or for JSON. */

@@ -4,7 +4,7 @@ import { type Actor, requireOperator } from "../../access/actor.ts";
 import { applyConfig } from "../../config/apply.ts";
 import { Change } from "../../config/difference.ts";
 import { draftOf } from "../../config/draft.ts";
-import { loadConfig } from "../../config/load.ts";
+import { loadConfigAside } from "../../config/load-aside.ts";
 import { forbidden } from "../../lib/errors.ts";
 import { previewRobot } from "../../robots/admission/preview.ts";
 import { instanceOf } from "../health/probes.ts";
@@ -53,7 +53,7 @@ function readConfig(
 ) {
   requireOperator(actor, "apply or preview the config");
   if (path === host.configPath || instanceOf(local_key) === instanceOf(host.localKey))
-    return loadConfig(path, host.env);
+    return loadConfigAside(path, host.env);
   throw forbidden({
     code: "other_config",
     message: `This server reads its config from ${host.configPath}.`,
@@ -65,13 +65,13 @@ export const configRoutes = (host: Host) =>
   router()
     .openapi(apply, async (c) => {
       const { dry_run, ...source } = c.req.valid("json");
-      const config = readConfig(host, c.var.actor, source);
+      const config = await readConfig(host, c.var.actor, source);
       const changes = await applyConfig(host.engine, config, { dryRun: dry_run, dormant: !host.firesClock });
       return c.json({ path: config.path, changes }, 200);
     })
     .openapi(preview, async (c) => {
       const { robot, trigger, ...source } = c.req.valid("json");
-      const draft = await draftOf(host.engine, readConfig(host, c.var.actor, source), robot);
+      const draft = await draftOf(host.engine, await readConfig(host, c.var.actor, source), robot);
       const request = toRunRequest(trigger, askedLocale(c, trigger.locale));
       return c.json(triggerReply(await previewRobot(host.engine, draft, request)), 200);
     });

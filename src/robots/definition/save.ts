@@ -1,3 +1,4 @@
+import { inBulk } from "../../db/bulk.ts";
 import type { Tx } from "../../db/core.ts";
 import { json } from "../../db/database.ts";
 import { restoreSubscriptions, retireSubscription } from "../../delivery/removal.ts";
@@ -8,7 +9,7 @@ import { sameJson } from "../../lib/tree.ts";
 import { admitQueued } from "../admission/quota.ts";
 import type { RobotFields } from "./schema.ts";
 import { aboutRobot, type Robot, type RobotRow, toRobot } from "./store.ts";
-import { syncSubscribers } from "./subscribers.ts";
+import { addSubscribers, syncSubscribers } from "./subscribers.ts";
 
 function report(tx: Tx, change: ChangeOf<"robot">, robot: RobotRow): void {
   appendEvent(tx, {
@@ -23,27 +24,35 @@ interface Saver {
   trusted: boolean;
 }
 
-type NewRobot = Pick<RobotRow, "member_id" | "workspace_id" | "created_by" | "fields" | "managed">;
+export type NewRobot = Pick<RobotRow, "member_id" | "workspace_id" | "created_by" | "fields" | "managed">;
 
-export async function insertRobot(tx: Tx, values: NewRobot, saver: Saver): Promise<Robot> {
-  const row = await tx.db
-    .insertInto("robots")
-    .values({ ...values, fields: json(values.fields), created_at: tx.now, updated_at: tx.now })
-    .onConflict((taken) => taken.doNothing())
-    .returningAll()
-    .executeTakeFirst();
-  if (!row) {
-    throw conflict({
-      code: "robot_exists",
-      message: `A robot with the id "${values.member_id}" exists already.`,
-      fix: "Choose another id, or delete that robot.",
-    });
-  }
-  const robot = toRobot(row);
-  report(tx, "created", robot);
-  await syncSubscribers(tx, robot, saver);
-  return robot;
-}
+export const insertRobots = (tx: Tx, wanted: NewRobot[], saver: Saver) =>
+  inBulk(wanted, async (some) => {
+    const rows = await tx.db
+      .insertInto("robots")
+      .values(
+        some.map((each) => ({ ...each, fields: json(each.fields), created_at: tx.now, updated_at: tx.now })),
+      )
+      .onConflict((taken) => taken.doNothing())
+      .returningAll()
+      .execute();
+    const made = new Set(rows.map(({ member_id }) => member_id));
+    const taken = some.find(({ member_id }) => !made.has(member_id));
+    if (taken) {
+      throw conflict({
+        code: "robot_exists",
+        message: `A robot with the id "${taken.member_id}" exists already.`,
+        fix: "Choose another id, or delete that robot.",
+      });
+    }
+    const robots = rows.map(toRobot);
+    for (const robot of robots) report(tx, "created", robot);
+    await addSubscribers(tx, robots, saver);
+    return robots;
+  });
+
+export const insertRobot = async (tx: Tx, wanted: NewRobot, saver: Saver) =>
+  (await insertRobots(tx, [wanted], saver))[0] as Robot;
 
 function changeBetween(before: RobotRow, after: RobotRow): ChangeOf<"robot"> {
   if (before.deleted_at) return "created";

@@ -1,16 +1,18 @@
-import { readChannels } from "../../channels/store.ts";
+import { channelsIn } from "../../channels/store.ts";
 import type { Tx } from "../../db/core.ts";
 import {
+  type Declaration,
   declareDestination,
   declareMailboxes,
   declarePersonal,
   declareTargets,
 } from "../../delivery/declarations.ts";
-import { declareSubscriptions } from "../../delivery/declared.ts";
+import { declareFirstSubscriptions, declareSubscriptions } from "../../delivery/declared.ts";
 import type { Targets } from "../../delivery/schema.ts";
-import { markPersonal } from "../../delivery/subscriptions.ts";
+import { markPersonal, type Subject } from "../../delivery/subscriptions.ts";
 import { toLocale } from "../../lib/locale.ts";
-import { syncSchedules } from "../schedule/schedules.ts";
+import { own } from "../../lib/tree.ts";
+import { addSchedules, syncSchedules } from "../schedule/schedules.ts";
 import type { RobotFields } from "./schema.ts";
 import { aboutRobot, type Robot } from "./store.ts";
 
@@ -45,6 +47,23 @@ export const subjectOf = (robot: Robot) => ({
   locale: toLocale(robot.spec.robot_config.default_locale),
 });
 
+/** What a robot's settings subscribe, or nothing if they name a channel that has gone. */
+async function declarationsOf(tx: Tx, robot: Robot, trusted?: boolean): Promise<Declaration[] | undefined> {
+  const { deliver = [], delivery } = robot.fields.robot_config ?? {};
+  const targets = withDefaults(delivery);
+  const channels = deliver.length > 0 || delivery?.email ? await channelsIn(tx, robot.workspace_id) : {};
+  const mailChannel =
+    delivery?.email && Object.keys(channels).find((name) => channels[name]?.platform === "email");
+  const declare = robot.spec.robot_config.per_subscriber ? declarePersonal : declareDestination;
+  const declared = deliver.flatMap((destination) => {
+    const channel = own(channels, destination.channel);
+    return channel ? declare(tx.vault, destination, channel.platform, deliver) : [];
+  });
+  const mailboxes = declareMailboxes(tx.vault, targets, mailChannel ?? "");
+  if (declared.length < deliver.length || (!mailChannel && mailboxes.length > 0)) return undefined;
+  return [...declared, ...mailboxes, ...declareTargets(tx.vault, targets, trusted)];
+}
+
 /**
  * Brings a locked robot's subscriptions and schedules in line with its settings. `trusted` says
  * whether its webhook URLs may be private ones; left out, that stays as it was.
@@ -54,26 +73,23 @@ export async function syncSubscribers(
   robot: Robot,
   { trusted }: { trusted?: boolean },
 ): Promise<void> {
-  const { deliver = [], delivery } = robot.fields.robot_config ?? {};
   const subject = subjectOf(robot);
-  const targets = withDefaults(delivery);
-  const channels =
-    deliver.length > 0 || delivery?.email ? Object.entries(await readChannels(tx, robot.workspace_id)) : [];
-  const [mailChannel] = channels.find(([, { platform }]) => platform === "email") ?? [];
-  const declare = subject.personal ? declarePersonal : declareDestination;
-  const declared = deliver.flatMap((destination) =>
-    channels
-      .filter(([name]) => name === destination.channel)
-      .map(([, { platform }]) => declare(tx.vault, destination, platform, deliver)),
-  );
-  const mailboxes = declareMailboxes(tx.vault, targets, mailChannel ?? "");
+  const declarations = await declarationsOf(tx, robot, trusted);
   // A robot whose channel has gone can still be paused, and that must not cancel what it holds.
-  if (declared.length === deliver.length && (mailChannel || mailboxes.length === 0))
-    await declareSubscriptions(tx, subject, [
-      ...declared,
-      ...mailboxes,
-      ...declareTargets(tx.vault, targets, trusted),
-    ]);
+  if (declarations) await declareSubscriptions(tx, subject, declarations);
   await markPersonal(tx, robot.id, subject.personal);
   await syncSchedules(tx, robot);
+}
+
+/** `syncSubscribers` for robots that have just been made, in a few statements for all of them. */
+export async function addSubscribers(
+  tx: Tx,
+  robots: Robot[],
+  { trusted }: { trusted: boolean },
+): Promise<void> {
+  const declared: [Subject, Declaration[]][] = [];
+  for (const robot of robots)
+    declared.push([subjectOf(robot), (await declarationsOf(tx, robot, trusted)) ?? []]);
+  await declareFirstSubscriptions(tx, declared);
+  await addSchedules(tx, robots);
 }

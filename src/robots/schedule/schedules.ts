@@ -1,4 +1,5 @@
 import type { Generated, Selectable } from "kysely";
+import { inBulk } from "../../db/bulk.ts";
 import { type Core, signalAfterCommit, type Tx } from "../../db/core.ts";
 import { type Json, json } from "../../db/database.ts";
 import { TIMER_SET } from "../../db/jobs/leases.ts";
@@ -87,12 +88,27 @@ export async function syncSchedules(tx: Tx, robot: Robot): Promise<void> {
         .where("id", "=", existing.id)
         .execute();
   }
-  for (const [subscription_id, clock] of wanted)
-    await tx.db
-      .insertInto("schedules")
-      .values({ robot_id: robot.id, subscription_id, ...scheduleColumns(tx, clock) })
-      .execute();
+  await insertSchedules(tx, [[robot, wanted]]);
+}
+
+async function insertSchedules(tx: Tx, wanted: [Robot, Map<string | null, ClockSpec>][]): Promise<void> {
+  const rows = wanted.flatMap(([robot, clocks]) =>
+    [...clocks].map(([subscription_id, clock]) => ({
+      robot_id: robot.id,
+      subscription_id,
+      ...scheduleColumns(tx, clock),
+    })),
+  );
+  await inBulk(rows, (some) => tx.db.insertInto("schedules").values(some).execute());
   signalAfterCommit(tx, TIMER_SET);
+}
+
+/** `syncSchedules` for robots that have just been made. */
+export async function addSchedules(tx: Tx, robots: Robot[]): Promise<void> {
+  await insertSchedules(
+    tx,
+    await Promise.all(robots.map(async (robot) => [robot, await wantedClocks(tx, robot)])),
+  );
 }
 
 /** Gives a daemon its next slot: a second after its run, or longer while its runs keep failing. */

@@ -1,31 +1,22 @@
-import { Cron } from "croner";
+import type { Cron } from "croner";
 import { toMs } from "../../lib/duration.ts";
-import { type ClockSpec, DAYS, modeOf } from "./schema.ts";
+import { cronOf } from "./cron.ts";
+import { type ClockSpec, modeOf } from "./schema.ts";
+import { latestTimes, nextTime } from "./times.ts";
 
 /** After downtime, this many of the latest slots get a receipt each; one more stands for the rest. */
 const MAX_LISTED_SLOTS = 1000;
 /** Up to this many are found by counting forwards. */
 const FEW_SLOTS = 50;
 
-function cronsOf(clock: ClockSpec): Cron[] {
-  const everyDay = clock.days.length === 0 || clock.days.includes("*");
-  const days = everyDay ? "*" : clock.days.map((day) => DAYS.indexOf(day)).join(",");
-  const patterns =
-    modeOf(clock) === "cron"
-      ? [clock.cron ?? ""]
-      : (clock.times ?? []).map((time) => `${Number(time.slice(3))} ${Number(time.slice(0, 2))} * * ${days}`);
-  const zone = clock.tz === "UTC" ? { utcOffset: 0 } : { timezone: clock.tz };
-  return patterns.map((pattern) => new Cron(pattern.trim(), zone));
-}
-
-function nextOf(crons: Cron[], after: Date): Date | null {
-  const times = crons.flatMap((cron) => cron.nextRun(after)?.getTime() ?? []);
-  return times.length > 0 ? new Date(Math.min(...times)) : null;
-}
+const cronIn = ({ cron = "", tz }: ClockSpec) => cronOf(cron, tz);
 
 /** Intervals and daemons first fire at once. */
-export const firstSlot = (clock: ClockSpec, now: Date): Date | null =>
-  ["interval", "daemon"].includes(modeOf(clock)) ? now : nextOf(cronsOf(clock), now);
+export function firstSlot(clock: ClockSpec, now: Date): Date | null {
+  const mode = modeOf(clock);
+  if (mode === "times") return nextTime(clock, now);
+  return mode === "cron" ? cronIn(clock).nextRun(now) : now;
+}
 
 export interface DueSlots {
   /** Oldest first, and never empty. */
@@ -44,36 +35,32 @@ function dueIntervals(everyMs: number, first: Date, now: Date): DueSlots {
   return { slots, truncated: count > listed, next: slot(count) };
 }
 
-function dueCrons(crons: Cron[], first: Date, now: Date): DueSlots {
-  const next = nextOf(crons, now);
-  const few = [first];
-  for (let slot = nextOf(crons, first); few.length <= FEW_SLOTS; slot = nextOf(crons, slot)) {
-    if (!slot || slot > now) return { slots: few, truncated: false, next };
-    few.push(slot);
+/** `first`, and the slots after it up to `now`: all of them, or the latest that can be listed. */
+function latestCrons(cron: Cron, first: Date, now: Date): number[] {
+  const few = [first.getTime()];
+  for (let slot = cron.nextRun(first); few.length <= FEW_SLOTS; slot = cron.nextRun(slot)) {
+    if (!slot || slot > now) return few;
+    few.push(slot.getTime());
   }
   // Counting back from now takes the same time after a year's downtime as after a day's.
-  const each = Math.ceil(MAX_LISTED_SLOTS / crons.length) + 2;
   const justAfterNow = new Date(Math.floor(now.getTime() / 1000) * 1000 + 1000);
-  const runs = crons.map((cron) => cron.previousRuns(each, justAfterNow).map((slot) => slot.getTime()));
-  // Before the oldest slot of the pattern that reaches back least, the list would have holes.
-  const complete = Math.max(
-    first.getTime(),
-    ...runs.filter((times) => times.length === each).map((times) => Math.min(...times)),
-  );
-  const times = [...new Set([first.getTime(), ...runs.flat()])]
-    .filter((time) => time >= complete && time <= now.getTime())
-    .sort((a, b) => a - b);
-  const slots = times.slice(-MAX_LISTED_SLOTS).map((time) => new Date(time));
-  return { slots, truncated: slots[0]?.getTime() !== first.getTime(), next };
+  const latest = cron
+    .previousRuns(MAX_LISTED_SLOTS + 2, justAfterNow)
+    .filter((slot) => slot > first && slot <= now);
+  return [first.getTime(), ...new Set(latest.map((slot) => slot.getTime()).sort((a, b) => a - b))];
 }
 
 /** The slots from `first`, which is due, up to `now`. */
 export function dueSlots(clock: ClockSpec, first: Date, now: Date): DueSlots {
   const mode = modeOf(clock);
   if (mode === "daemon") return { slots: [first], truncated: false, next: null };
-  return mode === "interval"
-    ? dueIntervals(toMs(clock.every ?? ""), first, now)
-    : dueCrons(cronsOf(clock), first, now);
+  if (mode === "interval") return dueIntervals(toMs(clock.every ?? ""), first, now);
+  const times =
+    mode === "cron"
+      ? latestCrons(cronIn(clock), first, now)
+      : latestTimes(clock, first, now, MAX_LISTED_SLOTS);
+  const slots = times.slice(-MAX_LISTED_SLOTS).map((time) => new Date(time));
+  return { slots, truncated: times.length > slots.length, next: firstSlot(clock, now) };
 }
 
 /** When a clock that is set now will fire. A daemon's later slots depend on its runs. */

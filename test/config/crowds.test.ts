@@ -1,0 +1,35 @@
+import { expect, test } from "vitest";
+import { redact } from "../../src/lib/redaction.ts";
+import { query } from "../support/database.ts";
+import { simpleRobot } from "../support/project.ts";
+import { startWatchbill } from "../support/ship.ts";
+
+const ROBOTS = 300;
+
+test("a large file is applied whole, with its secrets masked, its faults placed and its chats shared", async () => {
+  const ship = await startWatchbill({ script: [] });
+  const secret = "a-secret-that-only-the-worker-has-read";
+  const channels = {
+    chat: { platform: "telegram", bot_token: "1:token", base_url: ship.receiver.url },
+  };
+  const robot = simpleRobot({
+    clock: { cron: "0 0 29 2 *" },
+    deliver: [{ channel: "hook" }, { channel: "chat", to: "-100" }],
+  });
+  const robots = Object.fromEntries(Array.from({ length: ROBOTS }, (_, at) => [`r${at}`, robot]));
+  const tools = { http: { api: { base_url: ship.receiver.url, headers: { authorization: secret } } } };
+
+  const changes = await ship.apply({ channels, tools, robots });
+  expect(changes.filter(({ kind, action }) => kind === "robot" && action === "created")).toHaveLength(ROBOTS);
+  expect(redact(`It is ${secret}.`)).toBe("It is [redacted].");
+  const made = `select channel, count(*)::int as robots, count(distinct conversation_key)::int as places
+    from subscriptions join schedules using (robot_id) group by channel order by channel`;
+  expect(await query(ship.databaseUrl, made)).toEqual([
+    { channel: "chat", robots: ROBOTS, places: 1 },
+    { channel: "hook", robots: ROBOTS, places: ROBOTS },
+  ]);
+  expect(await ship.apply({ channels, tools, robots })).toEqual([]);
+  await expect(ship.apply({ channels, tools, robots: { ...robots, last: { plam: [] } } })).rejects.toThrow(
+    /watchbill.yaml:\d{4}: robots.last.plam: Unknown key/,
+  );
+});
