@@ -8,7 +8,7 @@ import pg from "pg";
 import { stringify } from "yaml";
 import { openCluster } from "../../src/db/embedded/cluster.ts";
 
-const BINARY = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export const BINARY = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 const MODEL_SERVER = fileURLToPath(new URL("model-server.ts", import.meta.url));
 const TOKEN = "token-for-benchmarks";
 

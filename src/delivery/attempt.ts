@@ -7,13 +7,26 @@ import { backoffMs, later } from "../lib/clock.ts";
 import { redact } from "../lib/redaction.ts";
 import { shorten } from "../lib/text.ts";
 import { type Place, placeOf } from "./conversations.ts";
-import { type About, isInStreak, lockAudience, noticeOnce, noticeRecovery } from "./notices.ts";
+import {
+  type About,
+  isInStreak,
+  lockAudience,
+  NO_MORE_NOTICES,
+  noticeOnce,
+  noticeRecovery,
+  noticesLeft,
+} from "./notices.ts";
 import { pauseSubscription } from "./pauses.ts";
 import { reportDelivery } from "./queue.ts";
+import { PutOff } from "./receivers.ts";
 import type { Delivery, Subscription } from "./tables.ts";
 
 const MAX_BACKOFF_MS = 15 * 60_000;
 const GIVE_UP_AFTER_MS = 24 * 3_600_000;
+/** With a subscription's id, the cause of the notices about it. */
+const CAUSE = "delivery.";
+
+const errorText = (message: string) => shorten(redact(message), 500);
 
 /** One try at a delivery, with the subscription as it was at the time. */
 interface Attempt {
@@ -63,7 +76,7 @@ async function recordSent(tx: Tx, attempt: Attempt, recovered: About | undefined
   if (!recovered) return;
   const { subscription } = attempt;
   const text = `Delivery of ${recovered.robot} to ${destinationOf(subscription)} has recovered: its latest result arrived.`;
-  await noticeRecovery(tx, `delivery.${subscription.id}`, {
+  await noticeRecovery(tx, CAUSE + subscription.id, {
     about: recovered,
     text,
     executionId: sent.execution_id,
@@ -85,19 +98,36 @@ async function retryLater(tx: Tx, { subscription, delivery }: Attempt, last_erro
     .execute();
 }
 
-async function giveUp(tx: Tx, attempt: Attempt, last_error: string): Promise<void> {
-  const { subscription, delivery } = attempt;
-  reportDelivery(tx, "failed", await countAttempt(tx, delivery, { last_error, status: "failed" }));
-  const about = await aboutResult(tx, attempt);
-  if (!about) return;
-  const text = `A result of ${about.robot} could not be delivered to ${destinationOf(subscription)} and was given up: ${last_error}\nTo try again: watchbill resend ${delivery.id}`;
-  const { execution_id: executionId, causes } = delivery;
-  await noticeOnce(tx, { about, cause: `delivery.${subscription.id}`, text, executionId, causes });
+/** It counts as no attempt, but as failing: the result is late all the same. */
+async function putOff(tx: Tx, { delivery }: Attempt, { message, until }: PutOff): Promise<void> {
+  await tx.db
+    .updateTable("deliveries")
+    .set({ last_error: errorText(message), failing_since: delivery.failing_since ?? tx.now, retry_at: until })
+    .where("id", "=", delivery.id)
+    .execute();
 }
 
-async function recordFailure(tx: Tx, attempt: Attempt, failure: SendFailure): Promise<void> {
+async function giveUp(tx: Tx, attempt: Attempt, last_error: string, about: About | undefined): Promise<void> {
   const { subscription, delivery } = attempt;
-  const last_error = shorten(redact(failure.message), 500);
+  reportDelivery(tx, "failed", await countAttempt(tx, delivery, { last_error, status: "failed" }));
+  const left = about ? await noticesLeft(tx, about, CAUSE) : 0;
+  if (!about || left <= 0) return;
+  const last = left === 1 ? `\n${NO_MORE_NOTICES}` : "";
+  const text = `A result of ${about.robot} could not be delivered to ${destinationOf(subscription)} and was given up: ${last_error}\nTo try again: watchbill resend ${delivery.id}${last}`;
+  const { execution_id: executionId, causes } = delivery;
+  await noticeOnce(tx, { about, cause: CAUSE + subscription.id, text, executionId, causes });
+}
+
+/** Whether the delivery is given up, and neither held nor tried again. */
+function isFinal(tx: Tx, { subscription, delivery }: Attempt, failure: SendFailure): boolean {
+  if (failure instanceof PutOff || (failure.pauseReason && subscription.purpose === "results")) return false;
+  return failure.kind !== "transient" || tx.now >= later(delivery.failing_since ?? tx.now, GIVE_UP_AFTER_MS);
+}
+
+async function recordFailure(tx: Tx, attempt: Attempt, failure: SendFailure, about: About | undefined) {
+  if (failure instanceof PutOff) return putOff(tx, attempt, failure);
+  const { subscription, delivery } = attempt;
+  const last_error = errorText(failure.message);
   tx.log.warn(
     { delivery_id: delivery.id, execution_id: delivery.execution_id, error: last_error },
     "A send failed.",
@@ -106,22 +136,31 @@ async function recordFailure(tx: Tx, attempt: Attempt, failure: SendFailure): Pr
     await countAttempt(tx, delivery, { last_error });
     return pauseSubscription(tx, subscription.id, failure.pauseReason, delivery.causes);
   }
-  const hasTime = tx.now < later(delivery.failing_since ?? tx.now, GIVE_UP_AFTER_MS);
-  if (failure.kind === "transient" && hasTime)
-    return retryLater(tx, attempt, last_error, failure.retryAfterMs);
-  return giveUp(tx, attempt, last_error);
+  if (isFinal(tx, attempt, failure)) return giveUp(tx, attempt, last_error, about);
+  return retryLater(tx, attempt, last_error, failure.retryAfterMs);
+}
+
+/** Whom this attempt raises a notice about, if it raises one: that a result was given up, or that they arrive again. */
+async function aboutNotice(tx: Tx, attempt: Attempt): Promise<About | undefined> {
+  const { subscription, failure } = attempt;
+  if (failure && !isFinal(tx, attempt, failure)) return undefined;
+  const about = await aboutResult(tx, attempt);
+  if (!about) return undefined;
+  const wasTold = await isInStreak(tx, about, CAUSE + subscription.id);
+  const isNews = failure ? !wasTold && (await noticesLeft(tx, about, CAUSE)) > 0 : wasTold;
+  return isNews ? about : undefined;
 }
 
 export async function recordAttempt(tx: Tx, lease: Lease<"subscriptions">, attempt: Attempt): Promise<void> {
   const { subscription: before, failure } = attempt;
   // A notice will lock the subscriptions that it goes to, and all must be locked in one order.
-  const about = await aboutResult(tx, attempt);
-  const mayNotify = about && (failure || (await isInStreak(tx, about, `delivery.${before.id}`)));
-  if (mayNotify) await lockAudience(tx, { about });
+  // Any other attempt locks only its own, or a crowd's would each wait for all the others.
+  const about = await aboutNotice(tx, attempt);
+  if (about) await lockAudience(tx, { about });
   const now = await hold(tx, lease, { resumes: 0 });
-  if (!failure) return recordSent(tx, attempt, mayNotify ? about : undefined);
+  if (!failure) return recordSent(tx, attempt, about);
   // A failure says nothing of a subscription that was paused, rebound or removed during the send.
   const isStale =
     now.deleted_at || now.status !== before.status || now.conversation_key !== before.conversation_key;
-  if (!isStale) await recordFailure(tx, attempt, failure);
+  if (!isStale) await recordFailure(tx, attempt, failure, about);
 }

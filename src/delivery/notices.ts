@@ -1,8 +1,15 @@
 import type { Tx } from "../db/core.ts";
 import { appendEvent } from "../events/append.ts";
+import { later } from "../lib/clock.ts";
+import { toMs } from "../lib/duration.ts";
 import { shorten } from "../lib/text.ts";
 import { queueDeliveries } from "./queue.ts";
 import { lockSubscriptions } from "./subscriptions.ts";
+
+/** Of one robot's. Each notice may go to all its subscribers, so a crowd's would be the crowd squared. */
+export const MAX_DESTINATIONS_TOLD = 5;
+export const NO_MORE_NOTICES =
+  "If more of its destinations fail now, no notice says so: `watchbill status` lists them all.";
 
 /** A robot, or with `subscription_id` one subscriber's share of a personal robot. */
 export interface About {
@@ -84,6 +91,19 @@ export async function isInStreak(
     .where("cause", "=", cause)
     .executeTakeFirst();
   return streak !== undefined;
+}
+
+/** How many more causes that start with `prefix` may be told within this hour. */
+export async function noticesLeft(tx: Tx, { robot_id, subscription_id = null }: About, prefix: string) {
+  const told = await tx.db
+    .selectFrom("notice_streaks")
+    .select("cause")
+    .where("robot_id", "=", robot_id)
+    .where("subscription_id", "is not distinct from", subscription_id)
+    .where("cause", "^@", prefix)
+    .where("since", ">", later(tx.now, -toMs("1h")))
+    .execute();
+  return MAX_DESTINATIONS_TOLD - told.length;
 }
 
 /** Clears the causes that start with `prefix`, and gives whether there were any. */

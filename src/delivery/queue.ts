@@ -6,6 +6,7 @@ import { json } from "../db/database.ts";
 import { wake } from "../db/jobs/leases.ts";
 import { appendEvent, type ChangeOf } from "../events/append.ts";
 import { deterministicId } from "../events/envelope.ts";
+import { chunksOf } from "../lib/collections.ts";
 import { notFound } from "../lib/errors.ts";
 import { placeOf } from "./conversations.ts";
 import type { DeliveryStatus } from "./schema.ts";
@@ -14,6 +15,9 @@ import type { Delivery, Subscription } from "./tables.ts";
 export type NewDelivery = Pick<Delivery, "kind" | "execution_id" | "content" | "causes"> & {
   thread?: string;
 };
+
+/** Few, since each row holds the whole message. */
+const QUEUED_TOGETHER = 25;
 
 export function reportDelivery(tx: Tx, change: ChangeOf<"delivery">, delivery: Delivery): void {
   const { id, subscription_id, execution_id, kind, last_error, workspace_id, causes } = delivery;
@@ -43,28 +47,36 @@ async function idFor(tx: Tx, subscription: string, { kind, execution_id, content
 export const queuedStatus = ({ status, retired }: Subscription): DeliveryStatus =>
   status === "paused" || retired ? "held" : "pending";
 
-export async function queueDelivery(
+async function queueEach(
   tx: Tx,
-  subscription: Subscription,
+  subscriptions: Subscription[],
   message: NewDelivery,
-  status: DeliveryStatus = queuedStatus(subscription),
-): Promise<void> {
-  const delivery = await tx.db
-    .insertInto("deliveries")
-    .values({
+  statusOf = queuedStatus,
+) {
+  const content = json(message.content);
+  const rows = await Promise.all(
+    subscriptions.map(async (subscription) => ({
       ...message,
       id: await idFor(tx, subscription.id, message),
       ...placeOf(subscription),
       subscription_id: subscription.id,
-      content: json(message.content),
-      status,
+      content,
+      status: statusOf(subscription),
       created_at: tx.now,
-    })
-    .returningAll()
-    .executeTakeFirstOrThrow();
-  reportDelivery(tx, status === "held" ? "held" : "queued", delivery);
-  if (status === "pending") await wake(tx, "subscriptions", subscription.id);
+    })),
+  );
+  const queued = await tx.db.insertInto("deliveries").values(rows).returningAll().execute();
+  for (const delivery of queued) reportDelivery(tx, delivery.status === "held" ? "held" : "queued", delivery);
+  const pending = queued.filter(({ status }) => status === "pending");
+  await Promise.all(pending.map(({ subscription_id }) => wake(tx, "subscriptions", subscription_id)));
 }
+
+export const queueDelivery = (
+  tx: Tx,
+  subscription: Subscription,
+  message: NewDelivery,
+  status = queuedStatus(subscription),
+) => queueEach(tx, [subscription], message, () => status);
 
 /**
  * The subscriptions among these that would repeat another's message to the same reader. Mail with
@@ -107,8 +119,8 @@ export async function queueDeliveries(
     tx,
     subscriptions.filter(({ status }) => status === "active"),
   );
-  for (const subscription of subscriptions)
-    if (!repeats.has(subscription.id)) await queueDelivery(tx, subscription, message);
+  const readers = subscriptions.filter(({ id }) => !repeats.has(id));
+  for (const some of chunksOf(readers, QUEUED_TOGETHER)) await queueEach(tx, some, message);
 }
 
 /** Gives up the unsent deliveries that fit, each with the reason and an event. */

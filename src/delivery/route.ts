@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { type Channel, PLATFORMS } from "../channels/index.ts";
 import { type Address, ChatMoved, type Platform, SendFailure } from "../channels/platform.ts";
 import { findApp } from "../channels/store.ts";
@@ -44,6 +45,31 @@ export async function findRoute(core: Core, place: Place, via: Via): Promise<Rou
   const home = await settingsOf(place.channel, place.workspace_id);
   const app = (via === "outbound" && home.outbound) || place.channel;
   return { place, platform, app, home, channel: app === place.channel ? home : await settingsOf(app) };
+}
+
+/** Where a route's sends end up. It may hold a secret URL, so it is never stored or shown. */
+export interface Endpoint {
+  /** What can fail as a whole: a webhook's host, a program, or the app of a chat or mail channel. */
+  receiver: string;
+  /** The part of it that is asked. One host has many URLs, and some may be well. */
+  address: string;
+}
+
+async function ownTarget(core: Core, { conversation_key }: Place): Promise<string> {
+  const { target } = await core.db
+    .selectFrom("addresses")
+    .select(sql<string>`coalesce(address->>'url', address->>'process', '')`.as("target"))
+    .where("conversation_key", "=", conversation_key)
+    .executeTakeFirstOrThrow();
+  return core.vault.reveal(target);
+}
+
+export async function endpointOf(core: Core, { place, app, channel }: Route): Promise<Endpoint> {
+  const url = channel?.platform === "webhook" && "base_url" in channel ? String(channel.base_url) : undefined;
+  const address = url ?? (app || (await ownTarget(core, place)));
+  const whole = URL.canParse(address) ? new URL(address).origin : address;
+  // Another workspace's failing sends must not hold back this one's.
+  return { receiver: `${place.workspace_id} ${place.platform} ${whole}`, address };
 }
 
 /** The ids by which another app may know a user: their shared id as last seen, then as it is now, then its own. */

@@ -7,7 +7,9 @@ import { readAttachment } from "../runs/attachments.ts";
 import type { Attachment } from "../runs/schema.ts";
 import { linkText, withSignedLinks } from "./attachment-links.ts";
 import type { Place } from "./conversations.ts";
-import { asFailure, atAddress, findRoute, type Route, type Via } from "./route.ts";
+import { asFailure, atAddress, type Endpoint, endpointOf, findRoute, type Route, type Via } from "./route.ts";
+
+export type Send = () => Promise<SendFailure | undefined>;
 
 interface SendOptions {
   via: Via;
@@ -16,6 +18,8 @@ interface SendOptions {
   skip?: number;
   /** Called when a chat has taken a part, before the next is sent. */
   record?(part: number, messageId: string | undefined): Promise<void>;
+  /** Decides when the send is made, if at all. */
+  guard?(to: Endpoint, send: Send): ReturnType<Send>;
 }
 
 const FILE_ATTEMPTS = 3;
@@ -64,35 +68,45 @@ function sendPart(core: Core, route: Route, message: Message, part: Part, signal
   });
 }
 
+async function sendParts(
+  core: Core,
+  route: Route,
+  stored: Message,
+  { halted, skip = 0, record }: SendOptions,
+) {
+  const { chat } = route.platform;
+  const { content } = stored;
+  const message = {
+    ...stored,
+    content: { ...content, attachments: withSignedLinks(core, content.attachments) },
+  };
+  const parts = chat
+    ? await composeParts(chat.form, message, {
+        linkText: (file) => linkText(core, file),
+        from: skip,
+        signal: halted,
+      })
+    : [{ number: 0, plain: message.content.text }];
+  if (parts.length === 0) return new SendFailure("content", "The message is blank.");
+  for (const part of parts) {
+    if (part.number < skip) continue;
+    const id = await callPlatform(core, halted, (signal) => sendPart(core, route, message, part, signal));
+    if (chat) await record?.(part.number, id);
+  }
+  return undefined;
+}
+
 /** Tries once to send a message to where the place is now, and gives the failure if there was one. */
 export async function trySend(
   core: Core,
   place: Place,
-  stored: Message,
-  { via, halted, skip = 0, record }: SendOptions,
+  message: Message,
+  options: SendOptions,
 ): Promise<SendFailure | undefined> {
   try {
-    const route = await findRoute(core, place, via);
-    const { chat } = route.platform;
-    const { content } = stored;
-    const message = {
-      ...stored,
-      content: { ...content, attachments: withSignedLinks(core, content.attachments) },
-    };
-    const parts = chat
-      ? await composeParts(chat.form, message, {
-          linkText: (file) => linkText(core, file),
-          from: skip,
-          signal: halted,
-        })
-      : [{ number: 0, plain: message.content.text }];
-    if (parts.length === 0) return new SendFailure("content", "The message is blank.");
-    for (const part of parts) {
-      if (part.number < skip) continue;
-      const id = await callPlatform(core, halted, (signal) => sendPart(core, route, message, part, signal));
-      if (chat) await record?.(part.number, id);
-    }
-    return undefined;
+    const route = await findRoute(core, place, options.via);
+    const send = () => sendParts(core, route, message, options).catch(asFailure);
+    return await (options.guard ? options.guard(await endpointOf(core, route), send) : send());
   } catch (error) {
     return asFailure(error);
   }

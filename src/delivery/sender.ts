@@ -1,11 +1,14 @@
 import { sql } from "kysely";
 import { type Core, transact } from "../db/core.ts";
 import { claim, hold, type Lease, release, wake } from "../db/jobs/leases.ts";
-import type { Advance } from "../db/jobs/worker.ts";
+import type { Advance, Shutdown } from "../db/jobs/worker.ts";
 import { recordAttempt } from "./attempt.ts";
 import { trySendPauseNotice } from "./pause-notice.ts";
 import { isPauseNotice } from "./pauses.ts";
-import { trySend } from "./send.ts";
+import { unlessFailing } from "./receivers.ts";
+import type { Endpoint } from "./route.ts";
+import { type Send, trySend } from "./send.ts";
+import { type Turn, turnIn } from "./turns.ts";
 
 /** The oldest pending delivery, with when it may go and how much of it the conversation has had. */
 const oldestPending = (core: Core, subscriptionId: string) =>
@@ -30,7 +33,13 @@ type Pending = NonNullable<Awaited<ReturnType<typeof oldestPending>>>;
 
 const isDue = (core: Core, { not_before }: Pending) => !not_before || not_before <= core.clock.now();
 
-async function attempt(core: Core, lease: Lease<"subscriptions">, delivery: Pending, halted: AbortSignal) {
+async function attempt(
+  core: Core,
+  lease: Lease<"subscriptions">,
+  delivery: Pending,
+  turn: Turn,
+  halted: AbortSignal,
+) {
   // Read for each delivery, since a pause or a rebind can come at any time.
   const subscription = await hold(core, lease);
   const { conversation_key } = subscription;
@@ -50,35 +59,60 @@ async function attempt(core: Core, lease: Lease<"subscriptions">, delivery: Pend
         .values({ delivery_id: delivery.id, conversation_key, part, message_id })
         .execute();
     });
+  const outside = <T>(wait: () => Promise<T>) => {
+    turn.leave();
+    return wait();
+  };
+  const guard = (to: Endpoint, send: Send) =>
+    unlessFailing(core, {
+      to,
+      subscription: subscription.id,
+      send: () => outside(send),
+      waitFor: (probe) => outside(() => probe).then(turn.take),
+    });
   const via = subscription.purpose === "replies" ? "inbound" : "outbound";
   const outcome = isPaused
-    ? await trySendPauseNotice(core, subscription, delivery, halted)
+    ? await outside(() => trySendPauseNotice(core, subscription, delivery, halted))
     : {
         failure: await trySend(core, subscription, delivery, {
           via,
           halted,
           skip: delivery.next_part,
           record,
+          guard,
         }),
       };
+  await turn.take();
   await transact(core, (tx) => recordAttempt(tx, lease, { subscription, delivery, ...outcome }));
+}
+
+async function sendPending(
+  core: Core,
+  lease: Lease<"subscriptions">,
+  turn: Turn,
+  { draining, halted }: Shutdown,
+) {
+  const id = String(lease.row);
+  let next = await oldestPending(core, id);
+  while (next && isDue(core, next) && !draining.aborted) {
+    await attempt(core, lease, next, turn, halted);
+    next = await oldestPending(core, id);
+  }
+  const wakeAt = next?.not_before ?? undefined;
+  await transact(core, async (tx) => {
+    await release(tx, lease, wakeAt);
+    const waiting = await oldestPending(tx, id);
+    if (waiting && (!wakeAt || isDue(tx, waiting))) await wake(tx, "subscriptions", id);
+  });
 }
 
 /** The job "advance this subscription": sends what is pending, oldest first, until it must wait. */
 export const advanceSubscription =
   (core: Core): Advance<"subscriptions"> =>
-  async (lease, { draining, halted }) => {
-    const { id } = (await claim(core, lease)) ?? {};
-    if (!id) return;
-    let next = await oldestPending(core, id);
-    while (next && isDue(core, next) && !draining.aborted) {
-      await attempt(core, lease, next, halted);
-      next = await oldestPending(core, id);
-    }
-    const wakeAt = next?.not_before ?? undefined;
-    await transact(core, async (tx) => {
-      await release(tx, lease, wakeAt);
-      const waiting = await oldestPending(tx, id);
-      if (waiting && (!wakeAt || isDue(tx, waiting))) await wake(tx, "subscriptions", id);
-    });
+  async (lease, shutdown) => {
+    const subscription = await claim(core, lease);
+    if (!subscription) return;
+    const turn = turnIn(core, subscription.robot_id ?? subscription.id);
+    await turn.take();
+    await sendPending(core, lease, turn, shutdown).finally(turn.leave);
   };

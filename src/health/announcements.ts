@@ -1,7 +1,8 @@
 import type { Selectable } from "kysely";
 import { type Core, transact } from "../db/core.ts";
 import type { Tables } from "../db/database.ts";
-import { sendNotice } from "../delivery/notices.ts";
+import { MAX_DESTINATIONS_TOLD, NO_MORE_NOTICES, sendNotice } from "../delivery/notices.ts";
+import { groupBy } from "../lib/collections.ts";
 import { type Repeating, repeat } from "../lib/repeat.ts";
 import { pruneAcknowledgements } from "./acknowledgements.ts";
 import { type OwnedConcern, readConcerns } from "./concerns.ts";
@@ -57,13 +58,17 @@ const WORSE: ConcernKind[] = ["failed", "held", "undelivered"];
 const isAnnounced = ({ kind, robot_id }: OwnedConcern) =>
   NOTICE[kind] === "announced" || (kind === "failed" && robot_id === null);
 
+/** The same for all of a robot's failing destinations, of which only a few are announced at a time. */
+const crowdOf = ({ kind, key, workspace_id, robot_id, private_to }: OwnedConcern) =>
+  kind === "unreachable" ? [workspace_id, robot_id, private_to].join("/") : key;
+
 const addressOf = ({ workspace_id, robot_id, private_to, subject, subscription_id }: Announcement) => ({
   about: { workspace_id, robot_id, robot: subject, subscription_id: private_to },
   // Behind the results that it is about, it would arrive only once it was no longer true.
   except: subscription_id,
 });
 
-function announce(core: Core, concern: OwnedConcern): Promise<void> {
+function announce(core: Core, concern: OwnedConcern, isLast: boolean): Promise<void> {
   const { key, kind, workspace_id, robot_id, private_to, subscription_id, summary, text, fix } = concern;
   const subject = concern.member_id || concern.robot_name;
   return transact(core, async (tx) => {
@@ -77,7 +82,7 @@ function announce(core: Core, concern: OwnedConcern): Promise<void> {
     await sendNotice(tx, {
       ...addressOf(added),
       cause: `concern.${kind}`,
-      text: [`${subject}: ${summary}`, text, fix].filter(Boolean).join("\n"),
+      text: [`${subject}: ${summary}`, text, fix, isLast && NO_MORE_NOTICES].filter(Boolean).join("\n"),
       executionId: concern.execution_id,
     });
   });
@@ -113,7 +118,16 @@ async function announceChanges(core: Core): Promise<undefined> {
   const news = concerns.filter(
     ({ key, acknowledged, retrying }) => !toldKeys.has(key) && !acknowledged && !retrying,
   );
-  for (const concern of news.filter(isAnnounced)) await announce(core, concern);
+  const destinationsTold = groupBy(
+    concerns.filter(({ key }) => toldKeys.has(key)),
+    crowdOf,
+  );
+  for (const concern of news.filter(isAnnounced)) {
+    const crowd = [...(destinationsTold.get(crowdOf(concern)) ?? []), concern];
+    if (crowd.length > MAX_DESTINATIONS_TOLD) continue;
+    destinationsTold.set(crowdOf(concern), crowd);
+    await announce(core, concern, crowd.length === MAX_DESTINATIONS_TOLD);
+  }
   for (const announcement of told)
     if (!openKeys.has(announcement.key)) await withdraw(core, announcement, concerns);
   await pruneAcknowledgements(core, concerns, seenAt);

@@ -25,7 +25,8 @@ export const LEASED_TABLES: LeasedTable[] = ["executions", "tasks", "subscriptio
 
 /** How long a stopping server waits for the model and tool calls in hand. */
 const GRACE_MS = 60_000;
-const SENDS_AT_ONCE = 1000;
+/** Well above the 2,000 subscriptions of one robot, all of which may be waiting for an answer. */
+const SENDS_AT_ONCE = 5000;
 const CHATS_AT_ONCE = 100;
 
 /** Starts working jobs, and gives a function that lets current steps finish and then stops. */

@@ -1,0 +1,105 @@
+import { LRUCache } from "lru-cache";
+import { SendFailure } from "../channels/platform.ts";
+import type { Core } from "../db/core.ts";
+import { backoffMs, later } from "../lib/clock.ts";
+import type { Endpoint } from "./route.ts";
+import type { Send } from "./send.ts";
+
+/** This many subscriptions, failing one after another, say more of the receiver than of themselves. */
+const FAILURES_TO_BACK_OFF = 5;
+/** Makes the first pause 4 s. */
+const FIRST_ROUND = 3;
+const MAX_PAUSE_MS = 60_000;
+/** After this long without a failure, the earlier ones say nothing. */
+const FORGET_AFTER_MS = 2 * MAX_PAUSE_MS;
+/** By then a subscription gets a try of its own, in case the others' trouble is not its trouble. */
+const MAX_PUT_OFF_MS = 15 * 60_000;
+
+interface Trouble {
+  /** Those that have failed since the last success. */
+  subscriptions: Set<string>;
+  addresses: Set<string>;
+  latest: { at: Date; message: string };
+  /** Set once it is backed off from. */
+  pause?: { round: number; until: Date };
+  /** The one send that is finding out whether it is well again. */
+  probe?: Promise<unknown>;
+  putOffSince: Map<string, Date>;
+}
+
+/** The send was not made, because its receiver is failing. */
+export class PutOff extends SendFailure {
+  readonly until: Date;
+
+  constructor(reason: string, until: Date) {
+    super("transient", `Waiting, since other sends to this receiver are failing: ${reason}`);
+    this.until = until;
+  }
+}
+
+// Each server learns this for itself. Losing it costs a few more tries, since the times to retry are in rows.
+const troubles = () => new LRUCache<string, Trouble>({ max: 10_000 });
+
+function troubleAt(core: Core, receiver: string): Trouble | undefined {
+  const trouble = core.state(troubles).get(receiver);
+  return trouble && core.clock.now() < later(trouble.latest.at, FORGET_AFTER_MS) ? trouble : undefined;
+}
+
+function noteFailure(core: Core, at: Endpoint, subscription: string, failure: SendFailure, isProbe: boolean) {
+  const latest = { at: core.clock.now(), message: failure.message };
+  const trouble: Trouble = troubleAt(core, at.receiver) ?? {
+    subscriptions: new Set(),
+    addresses: new Set(),
+    putOffSince: new Map(),
+    latest,
+  };
+  core.state(troubles).set(at.receiver, trouble);
+  trouble.latest = latest;
+  trouble.addresses.add(at.address);
+  trouble.subscriptions.add(subscription);
+  if (trouble.pause ? !isProbe : trouble.subscriptions.size < FAILURES_TO_BACK_OFF) return;
+  const round = trouble.pause ? trouble.pause.round + 1 : FIRST_ROUND;
+  const asked = Math.min(failure.retryAfterMs ?? 0, MAX_PAUSE_MS);
+  trouble.pause = { round, until: later(latest.at, Math.max(backoffMs(round, MAX_PAUSE_MS), asked)) };
+}
+
+function hasWaitedEnough({ putOffSince }: Trouble, subscription: string, now: Date): boolean {
+  const since = putOffSince.get(subscription) ?? now;
+  putOffSince.set(subscription, since);
+  return now >= later(since, MAX_PUT_OFF_MS);
+}
+
+interface Guarded {
+  to: Endpoint;
+  subscription: string;
+  send: Send;
+  /** Waits for another's send to end. */
+  waitFor(probe: Promise<unknown>): Promise<void>;
+}
+
+/**
+ * A circuit breaker. Sends to a receiver that is failing are put off for a pause. Then one of them
+ * is tried, and the rest follow if it is answered, or else wait for a longer pause.
+ */
+export async function unlessFailing(core: Core, job: Guarded): Promise<SendFailure | undefined> {
+  const { to, subscription } = job;
+  const trouble = troubleAt(core, to.receiver);
+  const now = core.clock.now();
+  let probed: Trouble | undefined;
+  if (trouble?.pause && trouble.addresses.has(to.address) && !hasWaitedEnough(trouble, subscription, now)) {
+    if (now < trouble.pause.until) return new PutOff(trouble.latest.message, trouble.pause.until);
+    if (trouble.probe) return job.waitFor(trouble.probe).then(() => unlessFailing(core, job));
+    probed = trouble;
+  }
+  trouble?.putOffSince.delete(subscription);
+
+  const sending = job.send().then((failure) => {
+    if (failure?.kind === "transient") noteFailure(core, to, subscription, failure, Boolean(probed));
+    // Any other refusal is an answer too.
+    else if (troubleAt(core, to.receiver)?.addresses.has(to.address))
+      core.state(troubles).delete(to.receiver);
+    return failure;
+  });
+  if (probed) probed.probe = sending.catch(() => {}).then(() => Object.assign(probed, { probe: undefined }));
+  return sending;
+}
