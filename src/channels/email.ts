@@ -80,12 +80,12 @@ function fillTemplate({ robot, summary, text: body }: Message["content"], templa
   );
 }
 
-async function bodyOf({ core, message, signal }: Sending<unknown>, template: string | undefined) {
+async function bodyOf({ core, message }: Sending<unknown>, template: string | undefined) {
   const { kind, content } = message;
   if (kind !== "result") return { text: content.text };
   const files = await Promise.all((content.attachments ?? []).map(({ id }) => readAttachment(core, id)));
   return {
-    ...(await composeMail(message, fillTemplate(content, template), signal)),
+    ...(await composeMail(message, fillTemplate(content, template))),
     attachments: files.map((file) => ({
       filename: file.title,
       content: file.content,
@@ -109,6 +109,8 @@ export const email: ChannelPlatform<typeof Settings, Address & { subject?: strin
       headers: { "Auto-Submitted": "auto-generated" },
       ...(await bodyOf(sending, address.template)),
     };
+    // Formatting may have outlasted this attempt, and the next would send the mail again.
+    sending.signal.throwIfAborted();
     await (await connect(sending)).sendMail(mail).catch((error: unknown) => Promise.reject(classify(error)));
     return undefined;
   },

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { PauseReason, ProcessTarget, WebhookTarget } from "../channels/schema.ts";
+import { boundedMap } from "../lib/bounded-map.ts";
 
 /** What a personal robot knows of one subscriber: the values of its `settings`, and `tz`. */
-export const PersonalSettings = z.record(z.string().max(64), z.string().min(1).max(500));
+export const PersonalSettings = boundedMap(z.record(z.string().max(64), z.string().min(1).max(500)));
 export type PersonalSettings = z.infer<typeof PersonalSettings>;
 
 /** Where a robot's results, or a workspace's notices, are to go. */

@@ -84,7 +84,6 @@ async function sendParts(
     ? await composeParts(chat.form, message, {
         linkText: (file) => linkText(core, file),
         from: skip,
-        signal: halted,
       })
     : [{ number: 0, plain: message.content.text }];
   if (parts.length === 0) return new SendFailure("content", "The message is blank.");

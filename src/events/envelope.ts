@@ -19,7 +19,7 @@ export const EventId = z.guid("This must be a UUID.").overwrite((id) => id.toLow
 
 const Meta = z.record(z.string(), z.unknown()).nullish();
 const text = z.string().nullish();
-const texts = z.array(z.string()).nullish();
+const texts = z.array(z.string()).max(10_000).nullish();
 
 const AgentContext = z.object({
   type: z.enum([

@@ -12,7 +12,7 @@ export const FeedbackRequested = z.object({
   message: z.string(),
   letta_agent_id: z.string().nullish(),
   context: Context.nullish(),
-  tags: z.array(z.string()).default([]),
+  tags: z.array(z.string()).max(10_000).default([]),
 });
 export type FeedbackRequested = z.infer<typeof FeedbackRequested>;
 

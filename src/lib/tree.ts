@@ -59,7 +59,8 @@ export function mergePatch(target: unknown, patch: unknown): unknown {
 /** Whether a JSON tree nests deeper than `limit`. It never recurses further than that. */
 export function nestsDeeperThan(tree: unknown, limit: number): boolean {
   if (typeof tree !== "object" || tree === null) return false;
-  return limit === 0 || Object.values(tree).some((child) => nestsDeeperThan(child, limit - 1));
+  const children: unknown[] = Array.isArray(tree) ? tree : Object.values(tree);
+  return limit === 0 || children.some((child) => nestsDeeperThan(child, limit - 1));
 }
 
 /** JSON with sorted keys, so that equal trees give equal text. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { boundedMap } from "./bounded-map.ts";
 import { invalid, type Problem } from "./errors.ts";
 import { stringifyJson } from "./json.ts";
 import { secret } from "./secret-fields.ts";
@@ -55,14 +56,15 @@ export const HttpUrl = z
   });
 
 export const HttpHeaders = secret(
-  z
-    .record(
+  boundedMap(
+    z.record(
       z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, "This is not a valid header name."),
       z
         .string()
         .trim()
         .regex(/^[\t\x20-\x7e]*$/, "A header's value must be one line of ASCII text."),
-    )
+    ),
+  )
     // `Bearer ${TOKEN:-}` with no token must send nothing: servers refuse an empty credential.
     .overwrite((headers) =>
       Object.fromEntries(

@@ -10,6 +10,12 @@ export type Variables = Record<string, string | undefined>;
 
 const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
+/** Looks no further than the last brace, or each reference that is never closed would be read to the end. */
+function replaceReferences(text: string, replace: (whole: string, ...groups: string[]) => string): string {
+  const end = text.lastIndexOf("}") + 1;
+  return text.slice(0, end).replace(REFERENCE, replace) + text.slice(end);
+}
+
 function readEnvText(path: string): string {
   try {
     return decodeFile(readFileSync(path)).replaceAll("\r\n", "\n");
@@ -51,7 +57,7 @@ export function readVariables(configPath: string, env: Variables): Variables {
 
 /** Fills in `${NAME}` and `${NAME:-default}`. A doubled dollar keeps a reference as text. */
 export function expand(template: string, variables: Variables): string {
-  return template.replace(REFERENCE, (whole, escaped: string, name: string, fallback?: string) => {
+  return replaceReferences(template, (whole, escaped: string, name: string, fallback?: string) => {
     if (escaped) return whole.slice(1);
     const value = own(variables, name);
     if (value && isSecretName(name)) rememberVariable(name, value);
@@ -66,7 +72,7 @@ export function expand(template: string, variables: Variables): string {
 }
 
 /** A template that expands to exactly `text`. */
-export const asLiteral = (text: string) => text.replace(REFERENCE, (whole) => `$${whole}`);
+export const asLiteral = (text: string) => replaceReferences(text, (whole) => `$${whole}`);
 
 /** Whether a template holds nothing but a reference, so that storing it gives nothing away. */
 export const isBareReference = (template: string) => /^(?:Bearer |Basic )?\$\{\w+(?::-)?\}$/.test(template);

@@ -235,3 +235,11 @@ test.each([{ prompt_tokens_details: { cached_tokens: 800 } }, { prompt_cache_hit
     expect((await ask()).usage.usd).toBeCloseTo(0.2 + 0.08 + 0.02);
   },
 );
+
+test("a reply may make 1,000 tool calls, and one of 30,000 is refused", async () => {
+  const many = (length) =>
+    calls(...Array.from({ length }, (_, index) => ({ index, id: "same", ...fn("f", "{}") }))) + STOP;
+  const { parts } = await (await serve(many(1000))).ask();
+  expect(new Set(toolCallsOf(parts).map(({ id }) => id)).size).toBe(1000);
+  await expect((await serve(many(30_000))).ask()).rejects.toThrow("more than 1,000 tool calls");
+});

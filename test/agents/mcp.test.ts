@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { BACKTRACKING } from "../support/awkward.ts";
 import { isAlive } from "../support/binary.ts";
 import { referenceServer, testMcpServer } from "../support/mcp.ts";
 import { call, callsTool, says } from "../support/model.ts";
@@ -44,6 +45,16 @@ test("a wrapped server that exits mid-call is named and replaced, one tree at a 
   expect(mcp.pids().map(isAlive)).toEqual([false, true]);
   await ship.stop();
   expect(mcp.pids().map(isAlive)).toEqual([false, false]);
+});
+
+test("a result is held to its tool's outputSchema, even by a pattern that backtracks", async () => {
+  const calls = ["aaa", BACKTRACKING.text].map((code) => call("ops__typed", { code }));
+  const ship = await start({ ops: testMcpServer().settings }, [{ calls }, says("Done.")]);
+  await ship.run("bot");
+  expect(ship.model.calls[1].results).toEqual([
+    '{"code":"aaa"}',
+    expect.stringMatching(/The tool ran, but .* result\/code must match pattern/),
+  ]);
 });
 
 test("a 5 MB result is cut to the cap, with a note", async () => {

@@ -4,7 +4,9 @@ import { describeError } from "../../src/lib/errors.ts";
 import { mayConnect } from "../../src/lib/http/address-guard.ts";
 import { callAlone, resultText } from "../../src/tools/tool.ts";
 import { fetchUrlTool, httpTool } from "../../src/tools/web/tools.ts";
+import { ordinaryPage, repeated } from "../support/awkward.ts";
 import { startHttp } from "../support/http.ts";
+import { until } from "../support/until.ts";
 
 const settings = (allow_private) =>
   Definitions.parse({ tools: { fetch_url: { allow_private } } }).tools.fetch_url;
@@ -103,4 +105,22 @@ test("an http tool sends its headers under its base URL and nowhere else", async
     "GET Bearer t",
   ]);
   expect(other.requests.map(({ headers }) => headers.authorization)).toEqual([undefined]);
+});
+
+const serveHtml = (page) =>
+  startHttp((_, response) => void response.setHeader("content-type", "text/html").end(page));
+
+test("a page of 1.9 MB is read to its end", async () => {
+  expect(await read((await serveHtml(ordinaryPage(1_900_000))).url)).toMatch(/^Catalogue.*The end\.$/s);
+});
+
+test("while 1 MB of unclosed <div> is parsed, others' pages are read, and it can be cancelled", async () => {
+  const odd = await serveHtml(repeated("<div>", 1_000_000));
+  const cancel = new AbortController();
+  const tool = fetchUrlTool(settings(["127.0.0.1"]), ["*"]);
+  const stuck = tool.call({ url: odd.url }, { owner: "other", signal: cancel.signal }).catch(describeError);
+  await until(() => odd.requests[0]?.closed);
+  expect(await read((await serveHtml(ordinaryPage(50_000))).url)).toContain("The end.");
+  cancel.abort(new Error("cancelled"));
+  expect(await stuck).toBe("cancelled");
 });

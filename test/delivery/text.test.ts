@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { composeParts } from "../../src/channels/text/compose.ts";
+import { composeMail, composeParts } from "../../src/channels/text/compose.ts";
 import { FORMS } from "../../src/channels/text/forms.ts";
 import { splitLines } from "../../src/channels/text/split.ts";
+import { repeated, wideTable } from "../support/awkward.ts";
 
 const unescapeAngles = (text) =>
   text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
@@ -100,4 +101,31 @@ test("text that would swamp the parser still arrives", async () => {
     const parts = await onTelegram(swamp);
     expect(bare(parts.map(({ plain }) => plain).join(""))).toContain(bare(swamp).slice(-4));
   }
+});
+
+const result = (text) => ({ kind: "result", content: { text } });
+
+test.each(Object.keys(READERS))(
+  "on %s, a table of 1,200 columns and 10,000 short rows is sent plain",
+  async (name) => {
+    const parts = await composeParts(name, result(wideTable(25_000)), {});
+    expect(parts.filter(({ rich }) => rich)).toEqual([]);
+    expect(bare(parts.map(({ plain }) => READERS[name].plain(plain)).join(""))).toBe(bare(wideTable(25_000)));
+  },
+);
+
+test("such a table is mailed as plain text", async () => {
+  const text = wideTable(25_000);
+  expect(await composeMail(result(text), text)).toEqual({ text });
+});
+
+test("text whose formatting passes a limit is sent plain, under numbers that formatted parts never have", async () => {
+  const text = `${repeated("[a]\n\n", 2000)}[a]: https://example.com/${"a".repeat(100_000)}`;
+  const parts = await composeParts("telegram", result(text), {});
+  expect(bare(parts.map(({ plain }) => plain).join(""))).toBe(bare(text));
+  expect(parts[0].number).toBe(1_000_000);
+  // A send that began plain goes on so, even where formatting would now succeed.
+  expect(await composeParts("telegram", result("**Hi**"), { from: 1_000_001 })).toEqual([
+    { number: 1_000_000, plain: "**Hi**" },
+  ]);
 });

@@ -57,3 +57,7 @@ test("one owner's slow jobs leave workers for others, and stop when they are can
   cancel.abort(new Error("cancelled"));
   expect(await Promise.all(slow)).toEqual(Array(8).fill("cancelled"));
 });
+
+test("a result too large to take in is refused", async () => {
+  await expect(jobs("bytes", [40_000_000], options)).rejects.toMatchObject(tooComplex(/more than 32 MB/));
+});

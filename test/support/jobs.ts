@@ -6,6 +6,7 @@ export const pid = () => process.pid;
 export const echo = async <T>(value: T) => value;
 export const variables = () => ({ ...process.env });
 export const matches = (pattern: string, text: string) => new RegExp(pattern).test(text);
+export const bytes = (length: number) => new Uint8Array(length);
 export const recurse = (): number => 1 + recurse();
 
 export function refuse(): never {

@@ -2,6 +2,7 @@
 import { appendFileSync } from "node:fs";
 import { McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { z } from "zod";
 
 const { JOURNAL, LABEL } = process.env;
 const server = new McpServer({ name: LABEL, version: "1" });
@@ -24,6 +25,13 @@ tool("flood", () => "x".repeat(5_000_000));
 tool("variables", () => Object.keys(process.env).sort().join(" "));
 for (const name of ["send_email", `${"n".repeat(69)}a`, `${"n".repeat(69)}b`])
   tool(name, () => `${LABEL} ${name}`);
+
+// The server itself checks only that `code` is text; the pattern is for its clients.
+const outputSchema = z.object({ code: z.string().meta({ pattern: "^(a+)+$" }) });
+server.registerTool("typed", { inputSchema: z.object({ code: z.string() }), outputSchema }, (given) => ({
+  content: [],
+  structuredContent: given,
+}));
 
 appendFileSync(JOURNAL, `start ${process.pid}\n`);
 // Some servers linger after their input closes; only a signal ends this one early.

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { boundedMap } from "../../lib/bounded-map.ts";
 
 function bare(schema: z.core.$ZodType): z.core.$ZodType {
   const isWrapper =
@@ -13,7 +14,7 @@ function patchField(field: z.core.$ZodType): z.ZodType {
     inner instanceof z.ZodObject
       ? patchOf(inner)
       : isMap
-        ? z.record(z.string(), z.nullable(inner.valueType))
+        ? boundedMap(z.record(z.string(), z.nullable(inner.valueType)))
         : inner;
   const description = z.globalRegistry.get(field)?.description;
   return description ? z.nullish(value).describe(description) : z.nullish(value);

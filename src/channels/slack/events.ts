@@ -30,7 +30,7 @@ const Callback = z.object({
   }),
 });
 
-const MENTION = /<@(\w+)(?:\|[^>]*)?>/g;
+const MENTION = /<@(\w+)(?:\|[^<>]*)?>/g;
 const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
 
 /** What was typed, before Slack linked and escaped it. */

@@ -24,43 +24,52 @@ const FIRST_STAND_IN = 1_000_000;
 
 const write = offload<typeof import("./write.ts")>(new URL("./write.ts", import.meta.url));
 
-/** Digests of texts that passed a limit, so that each is tried once and not for every subscriber. */
-const unwieldy = new LRUCache<string, true>({ max: 1000, ttl: 600_000 });
+/** A text is formatted once for all its subscribers, who would otherwise each wait out a slow one. */
+const recent = new LRUCache<string, Promise<unknown>>({
+  max: 200,
+  maxSize: 4_000_000,
+  ttl: 300_000,
+  ttlAutopurge: true,
+});
 
-const optionsFor = ({ workspace_id, content }: Message, text: string, signal?: AbortSignal) => ({
+const optionsFor = ({ workspace_id, content }: Message, text: string) => ({
   what: "The message",
   owner: ownerOf(workspace_id, content.robot),
   small: text.length < SMALL_TEXT,
-  signal,
 });
 
 /** Gives nothing if formatting the text passes a limit. */
-async function unlessTooComplex<T>(text: string, format: () => Promise<T>): Promise<T | undefined> {
-  const digest = hash("sha256", text);
-  try {
-    return unwieldy.has(digest) ? undefined : await format();
-  } catch (error) {
-    if (!isTooComplex(error)) throw error;
-    unwieldy.set(digest, true);
-    return undefined;
-  }
+function formatOnce<T>(
+  form: FormName | "mail",
+  text: string,
+  format: () => Promise<T>,
+): Promise<T | undefined> {
+  const key = `${form} ${hash("sha256", text)}`;
+  const known = recent.get(key);
+  if (known) return known as Promise<T | undefined>;
+  const formatted = format().catch((error: unknown) => {
+    if (isTooComplex(error)) return undefined;
+    recent.delete(key);
+    throw error;
+  });
+  recent.set(key, formatted, { size: text.length + 1 });
+  return formatted;
 }
 
 interface Composing {
   linkText(attachment: Attachment): string;
   /** The number of the first part that has not arrived. */
   from?: number;
-  signal?: AbortSignal;
 }
 
 /** The same message always gives the same parts under the same numbers, which lets a send resume at the next. */
 export async function composeParts(
   form: FormName,
   message: Message,
-  { linkText, from = 0, signal }: Composing,
+  { linkText, from = 0 }: Composing,
 ): Promise<Part[]> {
   const { text, attachments = [] } = message.content;
-  const options = optionsFor(message, text, signal);
+  const options = optionsFor(message, text);
   const plain = () => write("plainParts", [form, text], options);
   const numbered = (parts: Omit<Part, "number">[], first = 0) =>
     parts.map((part, at) => ({ ...part, number: first + at }));
@@ -70,13 +79,13 @@ export async function composeParts(
     plain: FORMS[form].plain(literalLines(linkText(attachment))),
   }));
   const rich =
-    from < FIRST_STAND_IN && (await unlessTooComplex(text, () => write("richParts", [form, text], options)));
+    from < FIRST_STAND_IN && (await formatOnce(form, text, () => write("richParts", [form, text], options)));
   return rich ? numbered([...rich, ...files]) : numbered([...(await plain()), ...files], FIRST_STAND_IN);
 }
 
-export async function composeMail(message: Message, markdown: string, signal?: AbortSignal) {
-  const options = optionsFor(message, markdown, signal);
+export async function composeMail(message: Message, markdown: string) {
+  const options = optionsFor(message, markdown);
   return (
-    (await unlessTooComplex(markdown, () => write("mailBody", [markdown], options))) ?? { text: markdown }
+    (await formatOnce("mail", markdown, () => write("mailBody", [markdown], options))) ?? { text: markdown }
   );
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Prompt } from "../../agents/schema.ts";
 import type { ReplyTo } from "../../delivery/replies.ts";
 import { Destination, type PersonalSettings, Targets } from "../../delivery/schema.ts";
+import { boundedMap } from "../../lib/bounded-map.ts";
 import { Duration } from "../../lib/duration.ts";
 import { Name } from "../../lib/validation.ts";
 import type { Gap } from "../../loop/gaps.ts";
@@ -68,7 +69,7 @@ export const RobotConfig = z.object({
     .prefault({}),
   resources: z
     .object({
-      phases: z.partialRecord(Part, Line).default({}),
+      phases: boundedMap(z.partialRecord(Part, Line)).default({}),
       agents: Lines.default([]),
       teams: Lines.optional(),
       topologies: Lines.optional(),
@@ -93,11 +94,12 @@ export const RobotConfig = z.object({
     .boolean()
     .default(false)
     .describe("Each subscription has its own slots, settings, runs and memory."),
-  settings: z
-    .record(
+  settings: boundedMap(
+    z.record(
       Name.refine((name) => name !== "tz", "tz is built in. Remove it."),
       Line,
-    )
+    ),
+  )
     .refine((settings) => Object.keys(settings).length <= 20, "A robot may ask for 20 settings at most.")
     .default({})
     .describe("What each subscriber of a personal robot must give: a name, and what it means."),
@@ -106,7 +108,7 @@ export const RobotConfig = z.object({
   learn: z
     .object({
       on: z.boolean().default(false),
-      types: z.array(MemoryType).default(MemoryType.options),
+      types: z.array(MemoryType).max(100).default(MemoryType.options),
       keep: z.int().min(0).max(36_500).default(0).describe("In days; 0 is for ever."),
     })
     .prefault({}),
