@@ -1,4 +1,5 @@
-// A server's growth, and its /healthz, while one peer sends without end. FLOODS=WORD runs only those so named.
+// A server's growth, and its /healthz, while one peer sends without end. FLOODS=PATTERN runs only some.
+import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -40,6 +41,7 @@ const FLOODS = {
   "anthropic, one compressed event": model("anthropic", "compressed-event"),
   "google, empty events": model("google", "empty-events"),
   "openai-compatible, reasoning_details": model("openai-compatible", "details"),
+  "openai-compatible, empty events": model("openai-compatible", "empty-events"),
   "MCP over HTTP, JSON": (url) => mcp({ url: `${url}/body/mcp` }),
   "MCP over HTTP, other events": (url) => mcp({ url: `${url}/empty-events/mcp` }),
   "MCP over stdio, other lines": () => mcp(floodingMcpProgram('{"level":30}\n{\n', 30_000_000)),
@@ -67,6 +69,7 @@ async function measure(name, server, start) {
   const statusMb = (key) =>
     Number(new RegExp(`${key}:\\s*(\\d+)`).exec(readFileSync(`/proc/${server.pid}/status`, "utf8"))[1]) /
     1024;
+  await (await fetch(`${server.url}/healthz`)).text();
   // Linux then counts the peak anew, so that none is missed between two looks.
   writeFileSync(`/proc/${server.pid}/clear_refs`, "5");
   const before = statusMb("VmRSS");
@@ -95,20 +98,20 @@ async function stallReaders(server) {
       `GET /v1/events/stream?after=0 HTTP/1.1\r\nhost: ${hostname}\r\nauthorization: Bearer ${server.token}\r\n\r\n`,
     );
   await sleep(WATCH_MS);
-  const begun = readers.filter((reader) => reader.bytesRead > 0 || reader.read(1)).length;
+  const replies = await Promise.all(readers.map((reader) => once(reader.resume(), "data")));
   for (const reader of readers) reader.destroy();
-  return `${begun} readers`;
+  return `${replies.filter(([reply]) => String(reply).startsWith("HTTP/1.1 200")).length} readers`;
 }
 
 export default async function floods(bench) {
-  const isChosen = (name) => name.includes(process.env.FLOODS ?? "");
+  const isChosen = (name) => new RegExp(process.env.FLOODS ?? "").test(name);
   const peers = await bench.start(["--import", import.meta.resolve("tsx"), PEERS]);
   const { url, pool } = await bench.database();
   let databases = 0;
   // Each on a database of its own, so that none takes up the last one's run.
   async function newDatabase() {
     await pool.query(`create database flood_${++databases}`);
-    const DATABASE_URL = Object.assign(new URL(url), { pathname: `/flood_${databases}` }).href;
+    const DATABASE_URL = url.replace("/postgres?", `/flood_${databases}?`);
     return { DATABASE_URL, NODE_OPTIONS: "--max-old-space-size=1024" };
   }
 
@@ -122,8 +125,7 @@ export default async function floods(bench) {
       });
       await sleep(WATCH_MS);
       const { status, error } = await server.request("GET", `/v1/executions/${execution_id}`);
-      if (status === "running")
-        await server.request("POST", `/v1/robots/bot/executions/${execution_id}/cancel`, {});
+      if (status === "running") await server.request("POST", `/v1/executions/${execution_id}/cancel`, {});
       const begun = await (await fetch(`${peers.url}/end`)).text();
       return `${begun} floods over the network; the run is ${status}${error ? `: ${error.slice(0, 160)}` : ""}`;
     });

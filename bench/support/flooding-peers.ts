@@ -16,6 +16,7 @@ const FLOODS = {
 };
 
 let begun = 0;
+let isWatched = false;
 const listen = (server) => once(server.listen(0, "127.0.0.1"), "listening").then(() => server.address().port);
 
 const smtpPort = await listen(
@@ -36,18 +37,20 @@ const http = createServer(async (request, response) => {
   else if (name === "slack")
     response.end(JSON.stringify({ ok: true, user_id: "U1", ts: "1", url: `ws://127.0.0.1:${port}` }));
   else if (name === "begin") {
-    begun = 0;
+    [begun, isWatched] = [0, true];
     response.end();
     http.emit("begin");
-  } else if (name === "end") response.end(String(begun));
-  else if (request.url.endsWith("/mcp")) serveMcp({ method: request.method, body }, response, begin);
+  } else if (name === "end") {
+    isWatched = false;
+    response.end(String(begun));
+  } else if (request.url.endsWith("/mcp")) serveMcp({ method: request.method, body }, response, begin);
   else void begin();
 });
 
 // The server connects as it starts, so this flood waits until it is being watched.
 new WebSocketServer({ server: http }).on("connection", async (socket, request) => {
   socket.on("error", () => {});
-  await once(http, "begin");
+  if (!isWatched) await once(http, "begin");
   begun++;
   const message = JSON.stringify({ type: "other", padding: "x".repeat(90) });
   // A whole frame: a text message, and its length.

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Agent, type RequestInit, fetch as undiciFetch } from "undici";
 import { decodeText } from "../encoding.ts";
-import { createMeter, type ReadLimits } from "./limits.ts";
+import { createMeter, isEventStream, type ReadLimits } from "./limits.ts";
 
 // Every request must bring a signal with its deadline; undici's five minutes would cut a slow local model short.
 export const trusted = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
@@ -10,22 +10,37 @@ export type HttpOptions = RequestInit & ReadLimits & { signal: AbortSignal };
 
 /** An error is only ever quoted, so its body is cut rather than refused, and its status still counts. */
 const MAX_ERROR_SIZE = 64_000;
-/** Libraries parse in microtasks, which would take all that has arrived before anything else could run. */
-const BYTES_PER_TURN = 16_000;
+const LINES_PER_TURN = 16;
+const BYTES_PER_TURN = 16_384;
+
+/**
+ * A library parses all that it is given before anything else can run, and may spend a millisecond on
+ * each event. So it is given a few lines at a time.
+ */
+function* portionsOf(chunk: Uint8Array): Generator<Uint8Array> {
+  for (let start = 0, end = 0; start < chunk.length; start = end) {
+    const stop = Math.min(start + BYTES_PER_TURN, chunk.length);
+    for (let lines = 0; end < stop && lines < LINES_PER_TURN; end++)
+      if (chunk[end] === 10 || chunk[end] === 13) lines++;
+    yield chunk.subarray(start, end);
+  }
+}
 
 function limitBody({ status, headers }: Response, limits: ReadLimits) {
   const meter = createMeter(limits, headers.get("content-type"));
   let room = status >= 400 ? MAX_ERROR_SIZE : Infinity;
-  let thisTurn = 0;
+  const paces = limits.streams || isEventStream(headers.get("content-type"));
   return new TransformStream<Uint8Array, Uint8Array>({
     async transform(chunk, body) {
       const excess = meter(chunk);
       if (excess) throw excess;
-      body.enqueue(chunk.subarray(0, room));
+      const kept = chunk.subarray(0, room);
+      for (const portion of paces ? portionsOf(kept) : [kept]) {
+        body.enqueue(portion);
+        await nextTurn();
+      }
       room -= chunk.length;
-      if (room <= 0) return body.terminate();
-      thisTurn += chunk.length;
-      if (thisTurn > BYTES_PER_TURN) thisTurn = await nextTurn(0);
+      if (room <= 0) body.terminate();
     },
   });
 }

@@ -22,6 +22,9 @@ export function limitBehind(error: unknown): TooMuchSent | undefined {
   return error instanceof Error ? limitBehind(error.cause) : undefined;
 }
 
+export const isEventStream = (contentType: string | null | undefined) =>
+  /^text\/event-stream/i.test(contentType ?? "");
+
 const BLANK_LINES = ["\n\n", "\n\r\n", "\r\r"];
 
 /** Counts a body's chunks, and gives an error for the one that passes a limit. */
@@ -29,7 +32,7 @@ export function createMeter(
   { maxBytes = MAX_MESSAGE_SIZE, streams }: ReadLimits,
   contentType: string | null | undefined,
 ): (chunk: Uint8Array) => TooMuchSent | undefined {
-  const hasEvents = streams && /^text\/event-stream/i.test(contentType ?? "");
+  const hasEvents = streams && isEventStream(contentType);
   let total = 0;
   let inMessage = 0;
   /** A blank line may be split between chunks. */

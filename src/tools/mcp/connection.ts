@@ -96,7 +96,7 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
     const explain = (error: unknown) => {
       const said = stdio?.lastWords();
       return new Error(
-        `MCP server "${name}" failed: ${describeError(excess ?? error)}${said ? ` (it said: ${said})` : ""}`,
+        `MCP server "${name}" failed: ${excess ? `${excess.message}.` : describeError(error)}${said ? ` (it said: ${said})` : ""}`,
       );
     };
     const forget = () => {
