@@ -78,28 +78,19 @@ export async function noticeOnce(tx: Tx, notice: Notice): Promise<void> {
   if (first) await sendNotice(tx, notice);
 }
 
-export async function isInStreak(
-  tx: Tx,
-  { robot_id, subscription_id = null }: About,
-  cause: string,
-): Promise<boolean> {
-  const streak = await tx.db
+const streaksOf = (tx: Tx, { robot_id, subscription_id = null }: About) =>
+  tx.db
     .selectFrom("notice_streaks")
     .select("cause")
     .where("robot_id", "=", robot_id)
-    .where("subscription_id", "is not distinct from", subscription_id)
-    .where("cause", "=", cause)
-    .executeTakeFirst();
-  return streak !== undefined;
-}
+    .where("subscription_id", "is not distinct from", subscription_id);
+
+export const isInStreak = async (tx: Tx, about: About, cause: string) =>
+  (await streaksOf(tx, about).where("cause", "=", cause).executeTakeFirst()) !== undefined;
 
 /** How many more causes that start with `prefix` may be told within this hour. */
-export async function noticesLeft(tx: Tx, { robot_id, subscription_id = null }: About, prefix: string) {
-  const told = await tx.db
-    .selectFrom("notice_streaks")
-    .select("cause")
-    .where("robot_id", "=", robot_id)
-    .where("subscription_id", "is not distinct from", subscription_id)
+export async function noticesLeft(tx: Tx, about: About, prefix: string) {
+  const told = await streaksOf(tx, about)
     .where("cause", "^@", prefix)
     .where("since", ">", later(tx.now, -toMs("1h")))
     .execute();

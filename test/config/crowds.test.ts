@@ -1,7 +1,10 @@
+import { appendFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { loadConfig } from "../../src/config/load.ts";
+import { loadConfigAside } from "../../src/config/load-aside.ts";
 import { redact } from "../../src/lib/redaction.ts";
 import { query } from "../support/database.ts";
-import { simpleRobot } from "../support/project.ts";
+import { createProject, simpleRobot } from "../support/project.ts";
 import { startWatchbill } from "../support/ship.ts";
 
 const ROBOTS = 300;
@@ -31,5 +34,14 @@ test("a large file is applied whole, with its secrets masked, its faults placed 
   expect(await ship.apply({ channels, tools, robots })).toEqual([]);
   await expect(ship.apply({ channels, tools, robots: { ...robots, last: { plam: [] } } })).rejects.toThrow(
     /watchbill.yaml:\d{4}: robots.last.plam: Unknown key/,
+  );
+});
+
+test("a file that is loaded aside is the same as one that is loaded in place", async () => {
+  const robots = Object.fromEntries(Array.from({ length: 23 }, (_, at) => [`r${23 - at}`, simpleRobot()]));
+  const { configPath, env } = await createProject({ database: "private", config: { robots } });
+  appendFileSync(configPath, "# Padding.\n".repeat(5000));
+  expect(JSON.stringify(await loadConfigAside(configPath, env))).toBe(
+    JSON.stringify(loadConfig(configPath, env)),
   );
 });

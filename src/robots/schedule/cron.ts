@@ -11,3 +11,12 @@ export function cronOf(pattern: string, tz: string): Cron {
   parsed.set(key, cron);
   return cron;
 }
+
+const recurring = new WeakSet<Cron>();
+
+/** Whether a pattern names a date that exists. It throws for what is no pattern. */
+export function comesRound(pattern: string): boolean {
+  const cron = cronOf(pattern, "UTC");
+  if (!recurring.has(cron) && cron.nextRun()) recurring.add(cron);
+  return recurring.has(cron);
+}

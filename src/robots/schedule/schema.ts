@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Duration, toMs } from "../../lib/duration.ts";
 import { describeError } from "../../lib/errors.ts";
 import { nearest } from "../../lib/text.ts";
-import { cronOf } from "./cron.ts";
+import { comesRound } from "./cron.ts";
 
 const DAY_NAMES = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 export const DAYS = DAY_NAMES.map((name) => name.slice(0, 3));
@@ -91,7 +91,7 @@ function cronFault(pattern: string): string | undefined {
   if (!/^(?:@[a-z]+|\S+(?:\s+\S+){4})$/i.test(pattern.trim()))
     return `"${pattern}" is not a cron schedule. ${example}`;
   try {
-    return cronOf(pattern, "UTC").nextRun() ? undefined : `"${pattern}" never comes round. ${example}`;
+    return comesRound(pattern) ? undefined : `"${pattern}" never comes round. ${example}`;
   } catch (error) {
     return `"${pattern}" is not a cron schedule (${describeError(error).replace("CronPattern: ", "")}). ${example}`;
   }
