@@ -1,10 +1,14 @@
 // Every parser and renderer that meets text from outside, with the marks of its language.
 import { createHmac } from "node:crypto";
+import { rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import * as lark from "../../src/channels/lark/events.ts";
 import * as slack from "../../src/channels/slack/events.ts";
 import * as telegram from "../../src/channels/telegram/events.ts";
 import { mailBody, plainParts, richParts } from "../../src/channels/text/write.ts";
+import { readSource } from "../../src/config/source.ts";
 import { decodeEnvelope } from "../../src/events/envelope.ts";
 import { typeMatcher } from "../../src/events/pattern.ts";
 import { Duration } from "../../src/lib/duration.ts";
@@ -61,6 +65,9 @@ const SECRETS = shapes(
   ["token: ", "postgres", "KEY=", ";1", "pass"],
 );
 const PROMPTS = shapes(["<event>\n…\n</event>\n", "<… /", "\n[cut: 1… characters"], []);
+const YAML = shapes(["[…]", "{a: …}", '"…"'], ["-", "\n- a", " #", "\n? "], {
+  keys: (size) => Array.from({ length: size / 10 }, (_, at) => `\n  k${at}: 1`).join(""),
+});
 const CHAT = shapes(["<@U1|…>", "<https://a|…>", "/…@a"], ["@", "@a ", "&amp;", "@_user_1"]);
 
 rememberSecret("postgres");
@@ -76,6 +83,14 @@ function readCalls(deltas) {
   [...reader.end(true)].forEach(add);
 }
 const deltas = (make) => (size) => Array.from({ length: size / 30 }, (_, at) => make(at));
+
+const CONFIG = join(tmpdir(), `watchbill-bench-${process.pid}.yaml`);
+process.on("exit", () => rmSync(CONFIG, { force: true }));
+
+function readYaml(text) {
+  writeFileSync(CONFIG, `robots: ${text}`);
+  readSource(CONFIG);
+}
 
 function mustRead(received) {
   if (!received?.events.length) throw new TypeError("The message was not read.");
@@ -137,6 +152,7 @@ export const ON_THE_MAIN_THREAD = [
   ["globs", (text) => matchesGlob("*a*a*a*b*", text) || matchesGlob(text, "aaaa"), shapes([], ["*", "*a"])],
   ["variables", asLiteral, shapes([["$", "{A:-…}"].join("")], ["$"])],
   ["durations", (text) => Duration.safeParse(text), shapes([], ["1", "1s", "1."])],
+  ["YAML", readYaml, YAML, 10_000],
   ["Slack messages", fromSlack, CHAT],
   ["Telegram messages", fromTelegram, CHAT],
   ["Lark messages", fromLark, CHAT],
