@@ -5,6 +5,7 @@ import { callApi, requireAccepted } from "../../src/channels/http.ts";
 import { systemClock } from "../../src/lib/clock.ts";
 import { httpFetch } from "../../src/lib/http/fetch.ts";
 import { createMeter } from "../../src/lib/http/limits.ts";
+import { sendRequest } from "../../src/lib/http/request.ts";
 import { webSocketAgent } from "../../src/lib/http/sockets.ts";
 import { readWebSocket } from "../../src/lib/http/websocket.ts";
 import { callModel } from "../../src/models/call.ts";
@@ -89,6 +90,19 @@ test.each([
 ])("a chat platform's endless answer is refused: %s", async (_, what) => {
   const { url } = await floodingServer(what);
   await expect(callApi(url, "/api", { signal })).rejects.toThrow("more than 16 MB");
+});
+
+test("other work gets its turns while an answer comes faster than it is read", async () => {
+  const { url } = await floodingServer({ type: EVENTS, piece: frame({}), maxBytes: 8_000_000 });
+  const { body } = await sendRequest(url, { headers: {}, signal, streams: true });
+  const readInTurn = [0];
+  let turn = setImmediate(function next() {
+    readInTurn.push(0);
+    turn = setImmediate(next);
+  });
+  onTestFinished(() => clearImmediate(turn));
+  for await (const chunk of body) readInTurn[readInTurn.length - 1] += chunk.length;
+  expect(Math.max(...readInTurn)).toBeLessThan(300_000);
 });
 
 test("a webhook's receiver that answers without end has accepted, and is hung up on", async () => {

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Agent, type RequestInit, fetch as undiciFetch } from "undici";
 import { decodeText } from "../encoding.ts";
-import { createMeter, isEventStream, type ReadLimits } from "./limits.ts";
+import { BYTES_PER_TURN, createMeter, isEventStream, type ReadLimits } from "./limits.ts";
 
 // Every request must bring a signal with its deadline; undici's five minutes would cut a slow local model short.
 export const trusted = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
@@ -11,7 +11,6 @@ export type HttpOptions = RequestInit & ReadLimits & { signal: AbortSignal };
 /** An error is only ever quoted, so its body is cut rather than refused, and its status still counts. */
 const MAX_ERROR_SIZE = 64_000;
 const LINES_PER_TURN = 16;
-const BYTES_PER_TURN = 16_384;
 
 /**
  * A library parses all that it is given before anything else can run, and may spend a millisecond on

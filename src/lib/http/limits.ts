@@ -2,6 +2,8 @@
 export const MAX_MESSAGE_SIZE = 16_000_000;
 /** A model's stream spends some 300 bytes on each token. */
 const MAX_STREAM_SIZE = 128_000_000;
+/** After reading this much, other work gets a turn. */
+export const BYTES_PER_TURN = 16_384;
 
 export interface ReadLimits {
   /** In place of `MAX_MESSAGE_SIZE`. */

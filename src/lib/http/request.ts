@@ -2,7 +2,7 @@ import { pipeline, type Readable, Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { type Dispatcher, request } from "undici";
 import { trusted } from "./fetch.ts";
-import { createMeter, type ReadLimits } from "./limits.ts";
+import { BYTES_PER_TURN, createMeter, type ReadLimits } from "./limits.ts";
 
 export interface PlainRequest extends ReadLimits {
   method?: "GET" | "POST";
@@ -20,7 +20,17 @@ export interface PlainResponse {
 
 /** By hand, since `pipeline` makes an error with a stack trace for every stream that ends well. */
 function limitBody(body: Readable, meter: ReturnType<typeof createMeter>): Readable {
-  const limited = new Transform({ transform: (chunk, _, done) => done(meter(chunk), chunk) });
+  let sinceTurn = 0;
+  const limited = new Transform({
+    transform(chunk: Buffer, _, done) {
+      const excess = meter(chunk);
+      sinceTurn += chunk.length;
+      if (excess || sinceTurn < BYTES_PER_TURN) return done(excess, chunk);
+      // A peer that sends faster than it is read would otherwise leave no turn for other work.
+      sinceTurn = 0;
+      setImmediate(done, null, chunk);
+    },
+  });
   body.on("error", (error) => limited.destroy(error));
   // Whoever reads the body hears its errors; one that is dropped unread must not raise any.
   limited.on("error", () => {}).once("close", () => body.destroy());
