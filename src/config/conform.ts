@@ -2,11 +2,10 @@ import type { z } from "zod";
 import { Problem } from "../lib/errors.ts";
 import { suggest } from "../lib/text.ts";
 import { type Fault, isRecord, own, type Path } from "../lib/tree.ts";
-import { Typed } from "./source.ts";
+import { MAX_DEPTH, Typed } from "./source.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
-const MAX_DEPTH = 32;
 const MAX_VALUES = 2_000_000;
 const NUMBER = /^[+-]?(?:\d+(?:_\d{3})*(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const BOOLEANS: Record<string, boolean> = {

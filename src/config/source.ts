@@ -1,12 +1,14 @@
 import { readFileSync, statSync } from "node:fs";
 import {
+  Composer,
   type Document,
   isAlias,
   isMap,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
-  parseDocument,
+  Parser,
   visit,
   type YAMLError,
   YAMLParseError,
@@ -35,8 +37,11 @@ export interface Source {
   refuse(faults: Fault[]): Error;
 }
 
+export const MAX_DEPTH = 32;
 const MAX_FILE_SIZE = 10_000_000;
 const MAX_FAULTS_SHOWN = 20;
+/** Well above `MAX_DEPTH`, which is checked later, where the message can name the key. */
+const MAX_OPEN_NODES = 200;
 
 const badConfig = (message: string) => invalid({ code: "invalid_config", message: redact(message) });
 
@@ -108,16 +113,33 @@ function offsetOf(document: Document, path: Path): number {
   return offset;
 }
 
+/** The library builds a document by recursion, and near the end of the stack V8 may abort the process. So depth is checked first. */
+function parseYaml(path: string, text: string, lineCounter: LineCounter): Document {
+  function* tokens() {
+    const parser = new Parser(lineCounter.addNewLine);
+    lineCounter.addNewLine(0);
+    for (const lexeme of new Lexer().lex(text)) {
+      yield* parser.next(lexeme);
+      if (parser.stack.length > MAX_OPEN_NODES)
+        throw badConfig(
+          `${path}:${lineCounter.linePos(parser.offset).line}: This nests more than ${MAX_DEPTH} deep. Look for a [ or { that is not closed.`,
+        );
+    }
+    yield* parser.end();
+  }
+  const composer = new Composer({ merge: true, stringKeys: true, uniqueKeys: false });
+  const [first, second] = composer.compose(tokens(), true, text.length);
+  // It is told to give a document even for an empty file.
+  const document = first as Document;
+  if (second)
+    document.errors.push(new YAMLParseError([second.range[0], second.range[1]], "MULTIPLE_DOCS", ""));
+  return document;
+}
+
 export function readSource(path: string): Source {
   const text = readText(path);
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, {
-    lineCounter,
-    merge: true,
-    stringKeys: true,
-    prettyErrors: false,
-    uniqueKeys: false,
-  });
+  const document = parseYaml(path, text, lineCounter);
   const lineAt = (offset: number) => Math.max(lineCounter.linePos(offset).line, 1);
   const [error] = [
     ...document.errors,

@@ -111,3 +111,9 @@ tools: {http: {api: {base_url: "http://127.0.0.1/?k=\${API_TOKEN}", headers: {X-
   expect(JSON.stringify(masked)).not.toContain("CANARY");
   expect(masked.tools.http.api.headers.Accept).toBe("text/plain");
 });
+
+test.each(["[", "{a: ", "- "])("%j nested thousands deep is refused, with its line", (open) => {
+  expect(() => load(`robots:\n  ${open.repeat(10_000)}`)).toThrow(
+    "watchbill.yaml:2: This nests more than 32 deep",
+  );
+});
