@@ -1,5 +1,4 @@
 import { later, systemClock } from "../lib/clock.ts";
-import { formatDuration } from "../lib/duration.ts";
 import { poll } from "../lib/poll.ts";
 import type { Delivery, ExecutionDetail } from "../sdk/index.ts";
 import type { Connection } from "./connect.ts";
@@ -19,7 +18,8 @@ function awaitDeliveries({ api, standalone }: Connection, id: string): Promise<D
   return poll({ clock: systemClock, until, everyMs: 50 }, look, (seen) => !seen.some(isComing));
 }
 
-function report(execution: ExecutionDetail, deliveries: Delivery[], standalone: boolean): void {
+async function report(execution: ExecutionDetail, deliveries: Delivery[], standalone: boolean) {
+  const { formatDuration } = await import("../lib/duration.ts");
   const { status, executor_mode, quiet, start_time, end_time, usage, error, id } = execution;
   const took = end_time ? ` in ${formatDuration(Date.parse(end_time) - Date.parse(start_time))}` : "";
   tell(`Run ${describeStatus(status, executor_mode, quiet)}${took}; ${describeUsage(usage)}; id ${id}`);
@@ -45,7 +45,7 @@ export async function seeThrough(
   await follow(connection, id, createProgress());
   const deliveries = await awaitDeliveries(connection, id);
   const execution = await connection.api.getWorkspaceExecution(id);
-  report(execution, deliveries, connection.standalone);
+  await report(execution, deliveries, connection.standalone);
   if (json) printJson(execution);
   else if (execution.delivery) print(execution.delivery.content.body);
   if (execution.status !== "completed") process.exitCode = EXIT.failed;

@@ -1,15 +1,11 @@
 import { statSync } from "node:fs";
 import type { Command } from "commander";
-import { secretKeyFile, secretKeyOf } from "../../server/secret-key.ts";
 import { requireData } from "../connect.ts";
 import { refuseUrl, withDatabase } from "../database.ts";
 import { print, printJson, tell } from "../output.ts";
-import { type CommandSettings, settingsOf } from "../settings.ts";
+import { settingsOf } from "../settings.ts";
 
 const defaultName = () => `watchbill-${new Date().toISOString().replace(/\.\d+|:/g, "")}.backup`;
-
-const whereKeyIs = ({ variables, dataDir }: CommandSettings) =>
-  variables.WATCHBILL_SECRET_KEY || variables.DATABASE_URL ? "WATCHBILL_SECRET_KEY" : secretKeyFile(dataDir);
 
 export const backupCommand = (program: Command) =>
   program
@@ -22,10 +18,14 @@ export const backupCommand = (program: Command) =>
       refuseUrl(settings);
       await requireData(settings);
       const { writeBackup } = await import("../../maintenance/backup/backup.ts");
+      const { secretKeyFile, secretKeyOf } = await import("../../server/secret-key.ts");
       const { made_at } = await withDatabase(settings, (client) =>
         writeBackup(client, file, () => secretKeyOf(settings)),
       );
-      const [bytes, key_in] = [statSync(file).size, whereKeyIs(settings)];
+      const { WATCHBILL_SECRET_KEY, DATABASE_URL } = settings.variables;
+      const key_in =
+        WATCHBILL_SECRET_KEY || DATABASE_URL ? "WATCHBILL_SECRET_KEY" : secretKeyFile(settings.dataDir);
+      const bytes = statSync(file).size;
       if (json) printJson({ file, bytes, made_at, key_in });
       else print(`Wrote ${file} (${Math.ceil(bytes / 1024).toLocaleString("en")} KB).`);
       tell(

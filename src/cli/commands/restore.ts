@@ -1,58 +1,6 @@
-import { existsSync, readFileSync } from "node:fs";
 import type { Command } from "commander";
-import { CLEAR_CONFIG_TEXT } from "../../config/truncation.ts";
-import { lockDataKey, newDataKey, unlockDataKey } from "../../db/vault.ts";
-import { describeError, invalid } from "../../lib/errors.ts";
-import type { Restored } from "../../maintenance/backup/restore.ts";
-import { requireSecretKey, secretKeyFile, secretKeyOf } from "../../server/secret-key.ts";
-import { refuseUrl, withDatabase } from "../database.ts";
-import { plural, print } from "../output.ts";
-import { type CommandSettings, settingsOf } from "../settings.ts";
-
-interface Flags {
-  keyFile?: string;
-  withoutSecrets?: boolean;
-}
-
-function readKey(path: string): string {
-  try {
-    return readFileSync(path, "utf8").trim();
-  } catch (error) {
-    throw invalid({ code: "key_unreadable", message: `Cannot read ${path} (${describeError(error)}).` });
-  }
-}
-
-function givenKey({ variables, dataDir }: CommandSettings, { keyFile }: Flags): string | undefined {
-  if (keyFile) return readKey(keyFile);
-  const kept = secretKeyFile(dataDir);
-  return variables.WATCHBILL_SECRET_KEY || (existsSync(kept) ? readKey(kept) : undefined);
-}
-
-function openDataKey(storedKey: string, key: string | undefined): string {
-  const dataKey = unlockDataKey(storedKey, key ?? "");
-  if (dataKey) return dataKey;
-  throw invalid({
-    code: "wrong_secret_key",
-    message: `This backup's secrets are locked with ${key ? "another key" : "a key"}, so nothing was restored.`,
-    fix: "Give the old data folder's secret.key with --key-file, or set WATCHBILL_SECRET_KEY as it was then. If the key is lost, add --without-secrets.",
-  });
-}
-
-function report(madeAt: string, { pausedRuns, passedOver, toEnterAgain }: Restored): void {
-  print(`Restored the backup of ${madeAt}. Start it with \`watchbill serve\`.`);
-  if (pausedRuns > 0)
-    print(`
-Paused ${plural(pausedRuns, "unfinished run")}. If the old server went on after the backup, their calls may have been made already.
-  watchbill resume --restored   lets them all go on
-  watchbill cancel --restored   ends them all`);
-  if (passedOver.length > 0)
-    print(
-      `\nSlots since the backup may have run already, so they are not made up for: ${passedOver.join(", ")}.`,
-    );
-  if (!toEnterAgain) return;
-  print("\nThe config file's secrets come back when it is applied.");
-  if (toEnterAgain.length > 0) print(["Enter these again:", ...toEnterAgain].join("\n  "));
-}
+import type { Flags } from "../restore-file.ts";
+import { settingsOf } from "../settings.ts";
 
 export const restoreCommand = (program: Command) =>
   program
@@ -63,22 +11,6 @@ export const restoreCommand = (program: Command) =>
     .option("--without-secrets", "if the key is lost: restore all else, and list what to enter again")
     .action(async (file: string, flags: Flags, command: Command) => {
       const settings = settingsOf(command);
-      refuseUrl(settings);
-      const { inspectBackup, openBackup } = await import("../../maintenance/backup/file.ts");
-      const { restoreBackup } = await import("../../maintenance/backup/restore.ts");
-      const { header, storedKey } = await inspectBackup(file);
-      requireSecretKey(settings);
-      const given = givenKey(settings, flags) || undefined;
-      const dataKey = flags.withoutSecrets
-        ? newDataKey()
-        : openDataKey(storedKey, header.secret_key ?? given);
-      const restored = await withDatabase(settings, async (client) =>
-        restoreBackup(client, await openBackup(file), {
-          alsoSealed: [CLEAR_CONFIG_TEXT],
-          // A new data folder takes the key that was given, so the copy that its owner keeps stays good.
-          lockedKey: () => lockDataKey(dataKey, secretKeyOf(settings, given)),
-          withoutSecrets: flags.withoutSecrets,
-        }),
-      );
-      report(header.made_at, restored);
+      const { restoreFile } = await import("../restore-file.ts");
+      await restoreFile(settings, file, flags);
     });
