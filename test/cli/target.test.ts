@@ -18,10 +18,15 @@ test("the data folder's token goes only to that folder's server", async () => {
   expect(sentTo(other)).toContain("/v1/");
   expect(sentTo(other)).not.toContain(token);
 
-  // A proxy in front of it, or anyone who repeats what its health check says.
-  const front = await startHttp(async () => (await fetch(`${ship.url}/healthz`)).text());
+  // A proxy in front of it, or anyone who passes on the challenge to its health check.
+  const front = await startHttp(async ({ url }) => (await fetch(ship.url + url)).text());
   expect((await watchbill(ship, "token", "list", "--url", front.url)).stdout).toContain("admin");
   expect(sentTo(front)).not.toContain(token);
+
+  const parrot = await startHttp(async () => (await fetch(`${ship.url}/healthz`)).text());
+  await watchbill(ship, "token", "list", "--url", parrot.url);
+  expect(sentTo(parrot)).toContain("/v1/");
+  expect(sentTo(parrot)).not.toContain(token);
 });
 
 test("a token in .env goes only to the folder's own server, or to the one that .env names", async () => {
