@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Core } from "../db/core.ts";
 import { systemClock } from "../lib/clock.ts";
 import { type Repeating, repeat } from "../lib/repeat.ts";
@@ -15,6 +16,9 @@ const BATCH = { limit: 500, maxBytes: 512 * 1024 };
 const POLL_MS = 2000;
 /** A follower further behind than this lets go of its backlog and reads the log at its own pace. */
 const MAX_BACKLOG_SIZE = 512 * 1024;
+
+/** Followers that are behind take turns, which leaves connections and time for other work. */
+const catchingUp = () => pLimit(2);
 
 const tailOfLog = (): { reader?: { listeners: Set<Listener>; stop(): void } } => ({});
 
@@ -90,7 +94,9 @@ export async function* followEvents(
       if (behind) {
         // Cleared first, so that a batch which the tail hears during the read sets it again.
         behind = false;
-        const { events, next, hasMore } = await readEvents(source, filter, { after: cursor, ...BATCH });
+        const { events, next, hasMore } = await source.state(catchingUp)(() =>
+          readEvents(source, filter, { after: cursor, ...BATCH }),
+        );
         [batch, heard] = [events, Math.max(heard, next)];
         behind ||= hasMore;
       } else {
