@@ -6,6 +6,7 @@ import { redact } from "../../src/lib/redaction.ts";
 import { query } from "../support/database.ts";
 import { createProject, simpleRobot } from "../support/project.ts";
 import { startWatchbill } from "../support/ship.ts";
+import { until } from "../support/until.ts";
 
 const ROBOTS = 300;
 
@@ -44,4 +45,26 @@ test("a file that is loaded aside is the same as one that is loaded in place", a
   expect(JSON.stringify(await loadConfigAside(configPath, env))).toBe(
     JSON.stringify(loadConfig(configPath, env)),
   );
+});
+
+test("a start with 700 channels does not read them all for each one", async () => {
+  const names = Array.from({ length: 700 }, (_, at) => `c${at}`);
+  const channels = Object.fromEntries(
+    names.map((name) => [name, { platform: "webhook", base_url: `http://127.0.0.1:1/${name}` }]),
+  );
+  const deliver = names.map((channel) => ({ channel }));
+  const ship = await startWatchbill({
+    script: [],
+    config: { channels, robots: { bot: simpleRobot({ deliver }) } },
+  });
+  await ship.stop();
+  // A connection reports what it has read when it closes.
+  const open = "select from pg_stat_activity where datname = current_database() and pid != pg_backend_pid()";
+  await until(async () => (await ship.sql(open)).length === 0);
+  const [{ rows }] = await ship.sql(
+    "select (seq_tup_read + idx_tup_fetch)::int as rows from pg_stat_user_tables where relname = 'channels'",
+  );
+  expect(rows).toBeGreaterThan(names.length);
+  expect(rows).toBeLessThan(20 * names.length);
+  expect(await ship.sql("select from subscriptions")).toHaveLength(names.length);
 });
