@@ -4,6 +4,9 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     globalSetup: "test/support/global-setup.ts",
+    // Starting a process and loading the libraries for every file costs seconds each.
+    isolate: false,
+    setupFiles: "test/support/fresh-modules.ts",
     // Limits for a test that hangs, with room for a busy machine. No test asserts a time.
     testTimeout: 120_000,
     hookTimeout: 120_000,
