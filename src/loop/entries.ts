@@ -1,10 +1,12 @@
 import { z } from "zod";
+import { StoredFile } from "../lib/files.ts";
 import { FaultKind } from "../models/faults.ts";
 import { Reply, Usage } from "../models/reply.ts";
 
 const call = z.int().describe("Which of the latest reply's tool calls, from 0.");
 const tool = z.string();
 const cut = z.array(z.string()).optional().describe("The sections that were too long to be shown whole.");
+const files = z.array(StoredFile).optional().describe("The images and files that its text mentions.");
 
 /** How requests to a model change from one of its faults on. */
 export const Adjustments = z.object({
@@ -46,6 +48,7 @@ export const Entry = z.discriminatedUnion("kind", [
     output: z.string(),
     is_error: z.boolean(),
     cut: z.boolean().optional().describe("The output is only a part of what the tool had."),
+    files,
     outcome_unknown: z.boolean().optional().describe("It was sent, and may or may not have taken effect."),
     ends_turn: z.boolean().optional(),
   }),

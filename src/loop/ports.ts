@@ -1,5 +1,6 @@
 import type { Clock } from "../lib/clock.ts";
-import type { Tool, ToolArguments } from "../tools/tool.ts";
+import type { StoredFile } from "../lib/files.ts";
+import type { FilePart, Tool, ToolArguments } from "../tools/tool.ts";
 import type { Entry, EntryOf } from "./entries.ts";
 import type { Gap } from "./gaps.ts";
 
@@ -45,6 +46,8 @@ export interface ToolPorts<Tx> {
   beforeToolCalls(count: number): Promise<void>;
   /** Roles, previews and approvals. */
   beforeToolCall(call: ToolCallRequest<Tx>): Promise<Refusal | undefined>;
+  /** Stores a file with the run, or says why not. */
+  keepFile(file: FilePart, within?: Tx): Promise<StoredFile | string>;
   /** Whose work it is, as `offload` takes it. */
   owner: string;
   maxResultChars: number;

@@ -1,15 +1,11 @@
-import { stripVTControlCharacters } from "node:util";
 import { withDeadline } from "../lib/clock.ts";
 import { toMs } from "../lib/duration.ts";
 import { describeError, Problem } from "../lib/errors.ts";
-import { excerpt } from "../lib/excerpt.ts";
-import { redact } from "../lib/redaction.ts";
 import { shorten } from "../lib/text.ts";
 import type { ToolCall } from "../models/reply.ts";
 import {
   type CallContext,
   NoAnswer,
-  resultText,
   type Tool,
   type ToolArguments,
   type ToolResult,
@@ -21,10 +17,10 @@ import { parseArguments } from "./conversation.ts";
 import { type EntryOf, ofKind, sinceLastReply } from "./entries.ts";
 import { Interruption } from "./interruptions.ts";
 import type { Refusal, ToolCallRequest, ToolPorts } from "./ports.ts";
+import { keepResult } from "./result.ts";
 
 type Request = Pick<ToolCall, "name" | "arguments" | "rounded">;
 type Result = EntryOf<"tool_result">;
-type Identity = Pick<Result, "call" | "tool" | "arguments">;
 
 const MAX_CALLS_AT_ONCE = 16;
 
@@ -39,19 +35,6 @@ const isRepeatable = ({ effect, needsApproval }: Tool<never>) => effect !== "nei
 
 const toolNamed = <Tx>(tools: readonly Tool<Tx>[], request: Request) =>
   tools.find(({ name }) => wireName(name) === request.name || name === request.name);
-
-function entryFor(identity: Identity, result: ToolResult, maxChars: number, more: Partial<Result>): Result {
-  const output = redact(stripVTControlCharacters(resultText(result)));
-  const cut = result.partial || output.length > maxChars || undefined;
-  return {
-    kind: "tool_result",
-    ...identity,
-    output: excerpt(output, maxChars),
-    is_error: false,
-    cut,
-    ...more,
-  };
-}
 
 /** The tool and its arguments, or why the request makes no call. */
 function understand<Tx>(
@@ -89,13 +72,18 @@ async function answerCall<Tx>(ports: ToolPorts<Tx>, tools: Tool<Tx>[], request: 
     tool: toolNamed(tools, request)?.name ?? request.name,
     arguments: request.arguments,
   };
-  const entry = (result: ToolResult, more: Partial<Result>) =>
-    entryFor(identity, result, ports.maxResultChars, more);
-  const tell = ({ text, isError }: Refusal) =>
-    journal.record([entry(textResult(text), { is_error: isError })]);
-  const leaveInDoubt = (why: string) =>
+  const entry = async (result: ToolResult, more: Partial<Result>, within?: Tx): Promise<Result> => ({
+    kind: "tool_result",
+    ...identity,
+    ...(await keepResult(ports, result, within)),
+    is_error: false,
+    ...more,
+  });
+  const tell = async ({ text, isError }: Refusal) =>
+    journal.record([await entry(textResult(text), { is_error: isError })]);
+  const leaveInDoubt = async (why: string) =>
     journal.record([
-      entryFor(identity, textResult(inDoubt(why)), Infinity, { is_error: true, outcome_unknown: true }),
+      await entry({ ...textResult(inDoubt(why)), neverCut: true }, { is_error: true, outcome_unknown: true }),
     ]);
 
   if (ofKind(sinceLastReply(journal.entries), "tool_started").some((each) => each.call === call))
@@ -107,7 +95,7 @@ async function answerCall<Tx>(ports: ToolPorts<Tx>, tools: Tool<Tx>[], request: 
   const refusal = await ports.beforeToolCall(made);
   if (refusal) return tell(refusal);
 
-  const success = (result: ToolResult) => entry(result, { ends_turn: tool.endsTurn });
+  const success = (result: ToolResult, within?: Tx) => entry(result, { ends_turn: tool.endsTurn }, within);
   let mark: Promise<void> | undefined;
   let committed: ToolResult | undefined;
   const context: CallContext<Tx> = {
@@ -121,7 +109,7 @@ async function answerCall<Tx>(ports: ToolPorts<Tx>, tools: Tool<Tx>[], request: 
     async commit(change) {
       await journal.commit(async (tx) => {
         committed = await change(tx);
-        return [success(committed)];
+        return [await success(committed, tx)];
       });
       return committed as ToolResult;
     },
@@ -139,7 +127,7 @@ async function answerCall<Tx>(ports: ToolPorts<Tx>, tools: Tool<Tx>[], request: 
     signal.throwIfAborted();
     return isOpenEnded ? undefined : tell({ text: describeError(error), isError: true });
   }
-  if (!committed) await journal.record([success(result)]);
+  if (!committed) await journal.record([await success(result)]);
 }
 
 /** Gives the result of each request, side by side making the calls that have none on record. */

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { pruneBlobs } from "../blobs/store.ts";
 import type { Core } from "../db/core.ts";
 import { HAS_UNSENT, pruneDeliveries } from "../delivery/prune.ts";
 import { pruneEvents } from "../events/prune.ts";
@@ -6,12 +7,15 @@ import { later } from "../lib/clock.ts";
 import { Duration, toMs } from "../lib/duration.ts";
 import { type Repeating, repeat } from "../lib/repeat.ts";
 import { pruneReceipts } from "../robots/triggers/receipts.ts";
-import { pruneRuns, pruneTranscripts } from "../runs/prune.ts";
+import { IS_FILE_OF_RUN } from "../runs/files.ts";
+import { pruneFiles, pruneRuns, pruneTranscripts } from "../runs/prune.ts";
 import { pruneMail, pruneTasks } from "../tasks/prune.ts";
 
 /** How long the past is kept. Work that is unfinished, unsent or unread by a queue is never pruned. */
 export const Retention = z.object({
-  transcripts: Duration.default("30d").describe("A run's model and tool calls, from its end."),
+  transcripts: Duration.default("30d").describe(
+    "A run's model and tool calls and their files, from its end.",
+  ),
   events: Duration.default("30d"),
   runs: Duration.refine(
     (kept) => toMs(kept) >= toMs("32d"),
@@ -22,6 +26,8 @@ export const Retention = z.object({
 });
 export type Retention = z.infer<typeof Retention>;
 
+/** Long enough for a file that a person has sent to reach its run. */
+const UNUSED_BLOBS = "7d";
 const EVERY_MS = toMs("1h");
 
 /** Deletes what has outlived its retention, a batch a transaction, and gives how many rows of each kind. */
@@ -33,12 +39,14 @@ export async function prune(
   const before = (kept: string) => later(core.clock.now(), -toMs(kept));
   const deletions = {
     transcripts: pruneTranscripts(before(transcripts)),
+    files: pruneFiles(before(transcripts)),
     events: await pruneEvents(core, before(events), bridged),
     runs: pruneRuns(before(runs), HAS_UNSENT),
     receipts: pruneReceipts(before(runs)),
     deliveries: pruneDeliveries(before(runs)),
     tasks: pruneTasks(before(runs)),
     mail: pruneMail(before(runs)),
+    blobs: pruneBlobs(before(UNUSED_BLOBS), IS_FILE_OF_RUN),
   };
   const counts: Record<string, number> = {};
   for (const [kind, deletion] of Object.entries(deletions)) {

@@ -3,10 +3,13 @@ import mime from "mime/lite";
 import { v7 as uuidv7 } from "uuid";
 import { z } from "zod";
 import type { Core, Tx } from "../db/core.ts";
+import type { Tables } from "../db/database.ts";
 import { invalid, notFound } from "../lib/errors.ts";
+import { MEDIA_TYPE, type StoredFile } from "../lib/files.ts";
 import { redact } from "../lib/redaction.ts";
 import { parseInput } from "../lib/validation.ts";
 import { type Tool, type ToolArguments, textResult, toModelSchema } from "../tools/tool.ts";
+import { openFile } from "./files.ts";
 import type { Attachment } from "./schema.ts";
 import type { Execution } from "./store.ts";
 
@@ -26,51 +29,84 @@ declare module "../db/database.ts" {
 
 const MAX_ATTACHMENTS = 20;
 
-const Attaching = z.object({
-  title: z
-    .string()
-    .min(1)
-    .max(200)
-    .refine((title) => !/[\p{C}/\\]|^\.+$/u.test(title), "Give a plain file name, with no folder.")
-    .describe("The file's name, such as sales.csv. Using a name again replaces that file."),
-  content: z.string().max(1_000_000),
-  encoding: z.enum(["utf8", "base64"]).default("utf8"),
-  content_type: z
-    .string()
-    .max(100)
-    .refine((type) => /^[\w.+-]+\/[\w.+-]+$/.test(type), "Give a media type, such as text/csv.")
-    .optional(),
-  description: z.string().max(1000).optional(),
-});
+const Attaching = z
+  .object({
+    title: z
+      .string()
+      .min(1)
+      .max(200)
+      .refine((title) => !/[\p{C}/\\]|^\.+$/u.test(title), "Give a plain file name, with no folder.")
+      .optional()
+      .describe("The file's name, such as sales.csv. Using a name again replaces that file."),
+    file: z
+      .string()
+      .max(200)
+      .optional()
+      .describe(
+        "The id of a file or stored result that this run has, in place of content. Never retype one.",
+      ),
+    content: z.string().max(1_000_000).optional(),
+    encoding: z.enum(["utf8", "base64"]).default("utf8"),
+    content_type: z
+      .string()
+      .max(100)
+      .refine((type) => MEDIA_TYPE.test(type), "Give a media type, such as text/csv.")
+      .optional(),
+    description: z.string().max(1000).optional(),
+  })
+  .refine(
+    ({ file, title, content }) => (file ? !content : title && content !== undefined),
+    "Give either a file, or a title and content.",
+  );
 
 const ATTACHING_SCHEMA = toModelSchema(Attaching);
 
-async function attach(
-  tx: Tx,
-  { id: execution_id, workspace_id }: Execution,
-  args: ToolArguments,
-): Promise<string> {
-  const { title, content, encoding, content_type, description } = parseInput(Attaching, args);
-  const others = (await listAttachments(tx, execution_id)).filter((each) => each.title !== title);
-  if (others.length >= MAX_ATTACHMENTS)
-    throw invalid({
-      code: "too_many_files",
-      message: `A run may attach ${MAX_ATTACHMENTS} files at most.`,
-    });
-  const file = {
-    description: description ?? null,
-    content_type:
-      content_type ??
-      mime.getType(title) ??
-      (encoding === "utf8" ? "text/plain" : "application/octet-stream"),
-    content: Buffer.from(encoding === "utf8" ? redact(content) : content, encoding),
-  };
-  await tx.db
+type Attached = Omit<Tables["attachments"], "id" | "workspace_id" | "execution_id">;
+
+const TOO_MANY = `a run may attach ${MAX_ATTACHMENTS} files at most`;
+
+/** False if the run has too many. */
+async function store(core: Core, { id: execution_id, workspace_id }: Execution, file: Attached) {
+  const others = (await listAttachments(core, execution_id)).filter(({ title }) => title !== file.title);
+  if (others.length >= MAX_ATTACHMENTS) return false;
+  await core.db
     .insertInto("attachments")
-    .values({ id: uuidv7(), workspace_id, execution_id, title, ...file })
-    .onConflict((same) => same.columns(["execution_id", "title"]).doUpdateSet(file))
+    .values({ id: uuidv7(), workspace_id, execution_id, ...file })
+    .onConflict((same) =>
+      same.columns(["execution_id", "title"]).doUpdateSet(({ ref }) => ({
+        description: ref("excluded.description"),
+        content_type: ref("excluded.content_type"),
+        content: ref("excluded.content"),
+      })),
+    )
     .execute();
-  return `Attached ${title} (${file.content.length} bytes).`;
+  return true;
+}
+
+/** Attaches one of the run's files under its own name, or says why not. */
+export async function attachKept(
+  core: Core,
+  execution: Execution,
+  { sha256, name, content_type }: StoredFile,
+) {
+  const { bytes: content } = await openFile(core, execution, sha256);
+  const isStored = await store(core, execution, { title: name, description: null, content_type, content });
+  return isStored ? undefined : TOO_MANY;
+}
+
+async function attach(tx: Tx, execution: Execution, args: ToolArguments): Promise<string> {
+  const { file, content = "", encoding, description = null, ...given } = parseInput(Attaching, args);
+  const kept = file ? await openFile(tx, execution, file) : undefined;
+  const title = given.title ?? kept?.name ?? "";
+  const guessed = mime.getType(title) ?? (encoding === "utf8" ? "text/plain" : "application/octet-stream");
+  const attached = {
+    title,
+    description,
+    content_type: given.content_type ?? kept?.content_type ?? guessed,
+    content: kept?.bytes ?? Buffer.from(encoding === "utf8" ? redact(content) : content, encoding),
+  };
+  if (await store(tx, execution, attached)) return `Attached ${title} (${attached.content.length} bytes).`;
+  throw invalid({ code: "too_many_files", message: `It was not attached: ${TOO_MANY}.` });
 }
 
 export const attachFile = (execution: Execution): Tool<Tx> => ({

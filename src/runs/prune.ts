@@ -11,5 +11,11 @@ export const pruneTranscripts = (before: Date): Pruning => sql`
     limit ${RUNS_A_BATCH})
   returning 1`;
 
+export const pruneFiles = (before: Date): Pruning => sql`
+  delete from run_files where execution_id in (
+    select execution_id from run_files join executions on id = execution_id where ended_at < ${before}
+    limit ${RUNS_A_BATCH})
+  returning 1`;
+
 export const pruneRuns = (before: Date, isNeeded: RawBuilder<unknown>) =>
   oldRows("executions", sql`ended_at < ${before} and not ${isNeeded}`, RUNS_A_BATCH);

@@ -263,10 +263,19 @@ export type TranscriptEntry = ({
   is_error: boolean;
   /** The output is only a part of what the tool had. */
   cut?: boolean;
+  /** The images and files that its text mentions. */
+  files?: StoredFile[];
   /** It was sent, and may or may not have taken effect. */
   outcome_unknown?: boolean;
   ends_turn?: boolean;
 });
+
+export type StoredFile = {
+  sha256: string;
+  name: string;
+  content_type: string;
+  size: number;
+};
 
 export type ExecutionEvent = {
   event: "phase";

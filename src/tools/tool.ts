@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { JSONSchema7 } from "@ai-sdk/provider";
 import { z } from "zod";
+import type { FileContent } from "../lib/files.ts";
 
 export type ToolArguments = Record<string, unknown>;
 
@@ -10,12 +11,21 @@ export type Effect = "read-only" | "idempotent" | "neither";
 /** How far a tool's changes reach, which decides whether a preview may make them. */
 export type Scope = "run" | "workspace" | "outside";
 
-export type Part = { type: "text"; text: string };
+/** Any bytes. A model that takes images is shown one; of another file it is told the name, type and size. */
+export interface FilePart extends FileContent {
+  type: "file";
+  /** It is attached to the run's result too. */
+  attach?: boolean;
+}
+
+export type Part = { type: "text"; text: string } | FilePart;
 
 export interface ToolResult {
   parts: Part[];
   /** There was more than the tool would read. */
   partial?: boolean;
+  /** The tool has seen to its length, so `max_result_chars` does not apply. */
+  neverCut?: boolean;
 }
 
 export const textResult = (text: string, partial?: boolean): ToolResult => ({
@@ -23,7 +33,12 @@ export const textResult = (text: string, partial?: boolean): ToolResult => ({
   partial,
 });
 
-export const resultText = ({ parts }: ToolResult) => parts.map(({ text }) => text).join("\n");
+export const fileResult = (file: Omit<FilePart, "type">): ToolResult => ({
+  parts: [{ type: "file", ...file }],
+});
+
+export const resultText = ({ parts }: ToolResult) =>
+  parts.flatMap((part) => (part.type === "text" ? part.text : [])).join("\n");
 
 /** What a tool knows of one call. `Tx` is a transaction of whatever keeps the journal. */
 export interface CallContext<Tx = unknown> {

@@ -2,6 +2,7 @@
 export const FOLDERS = [
   "lib",
   "db",
+  "blobs",
   "events",
   "access",
   "models",

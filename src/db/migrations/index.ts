@@ -16,6 +16,7 @@ import { retiredTeams } from "./0015-retired-teams.ts";
 import { waits } from "./0016-waits.ts";
 import { owners } from "./0017-owners.ts";
 import { eventSizes } from "./0018-event-sizes.ts";
+import { files } from "./0019-files.ts";
 
 /** Forward-only, in order. A released migration is never edited: add another. */
 export const migrations: readonly string[] = [
@@ -37,4 +38,5 @@ export const migrations: readonly string[] = [
   waits,
   owners,
   eventSizes,
+  files,
 ];

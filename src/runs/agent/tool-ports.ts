@@ -6,7 +6,9 @@ import { AttemptFailure } from "../../loop/interruptions.ts";
 import type { Refusal, ToolCallRequest, ToolPorts } from "../../loop/ports.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { whyNotApproved } from "../approvals/gate.ts";
+import { attachKept } from "../attachments.ts";
 import { admitCalls } from "../budgets/reservations.ts";
+import { keepFile } from "../files.ts";
 import type { Transcript } from "../journal/transcript.ts";
 import { mayChange } from "../policy.ts";
 import type { Run } from "../worker/run.ts";
@@ -39,6 +41,11 @@ export const toolPorts = (
   tools,
   beforeToolCalls: (count) => admitCalls(run, count),
   beforeToolCall: (call) => whyNot(run, journal, call),
+  async keepFile(file, within) {
+    const kept = await keepFile(within ?? run, run.execution, file);
+    if (!file.attach || typeof kept === "string") return kept;
+    return (await attachKept(within ?? run, run.execution, kept)) ?? kept;
+  },
   owner: ownerOf(run.execution.workspace_id, run.execution.robot),
   maxResultChars: run.catalog.tools.max_result_chars,
   clock: run.clock,

@@ -1,0 +1,41 @@
+import { createHash } from "node:crypto";
+import { type RawBuilder, sql } from "kysely";
+import type { Core } from "../db/core.ts";
+import type { Pruning } from "../db/pruning.ts";
+
+declare module "../db/database.ts" {
+  interface Tables {
+    blobs: { workspace_id: string; sha256: string; content: Buffer; stored_at: Date };
+  }
+}
+
+const BLOBS_A_BATCH = 100;
+
+/** Stores bytes once for each workspace, and gives their hash. */
+export async function storeBlob(core: Core, workspace_id: string, content: Buffer): Promise<string> {
+  const sha256 = createHash("sha256").update(content).digest("hex");
+  const stored_at = core.clock.now();
+  await core.db
+    .insertInto("blobs")
+    .values({ workspace_id, sha256, content, stored_at })
+    .onConflict((same) => same.columns(["workspace_id", "sha256"]).doUpdateSet({ stored_at }))
+    .execute();
+  return sha256;
+}
+
+export async function readBlob(core: Core, workspaceId: string, sha256: string): Promise<Buffer | undefined> {
+  const blob = await core.db
+    .selectFrom("blobs")
+    .select("content")
+    .where("workspace_id", "=", workspaceId)
+    .where("sha256", "=", sha256)
+    .executeTakeFirst();
+  return blob?.content;
+}
+
+/** A blob is stored before whatever uses it, so only old ones go. One that is being stored again is locked, and stays. */
+export const pruneBlobs = (before: Date, isUsed: RawBuilder<unknown>): Pruning => sql`
+  delete from blobs where (workspace_id, sha256) in (
+    select workspace_id, sha256 from blobs where stored_at < ${before} and not ${isUsed}
+    limit ${BLOBS_A_BATCH} for update skip locked)
+  returning 1`;

@@ -1,0 +1,77 @@
+import { isUtf8 } from "node:buffer";
+import { sql } from "kysely";
+import { readBlob, storeBlob } from "../blobs/store.ts";
+import type { Core } from "../db/core.ts";
+import { invalid } from "../lib/errors.ts";
+import { type FileContent, idOf, labelsOf, MAX_FILE_SIZE, StoredFile } from "../lib/files.ts";
+import { redact } from "../lib/redaction.ts";
+import { suggest } from "../lib/text.ts";
+import type { Execution } from "./store.ts";
+
+declare module "../db/database.ts" {
+  interface Tables {
+    run_files: StoredFile & { execution_id: string; workspace_id: string };
+  }
+}
+
+type Owner = Pick<Execution, "id" | "workspace_id">;
+
+const MAX_SIZE_A_RUN = 250_000_000;
+
+export const IS_FILE_OF_RUN = sql`exists (
+  select from run_files where workspace_id = blobs.workspace_id and sha256 = blobs.sha256)`;
+
+const withoutSecrets = (bytes: Buffer) => (isUtf8(bytes) ? Buffer.from(redact(bytes.toString())) : bytes);
+
+/** Stores a file's bytes. They go within days unless a run takes the file. */
+export async function storeFile(core: Core, workspaceId: string, file: FileContent): Promise<StoredFile> {
+  const content = withoutSecrets(file.bytes);
+  return { sha256: await storeBlob(core, workspaceId, content), ...labelsOf(file), size: content.length };
+}
+
+export async function addToRun(core: Core, { id, workspace_id }: Owner, files: readonly StoredFile[]) {
+  if (files.length === 0) return;
+  await core.db
+    .insertInto("run_files")
+    .values(files.map((file) => ({ execution_id: id, workspace_id, ...file })))
+    .onConflict((same) => same.doNothing())
+    .execute();
+}
+
+export const listFiles = (core: Core, executionId: string): Promise<StoredFile[]> =>
+  core.db
+    .selectFrom("run_files")
+    .select(StoredFile.keyof().options)
+    .where("execution_id", "=", executionId)
+    .orderBy("name")
+    .execute();
+
+/** Keeps a file with a run, or says why not. Doing it again changes nothing. */
+export async function keepFile(core: Core, run: Owner, file: FileContent): Promise<StoredFile | string> {
+  if (file.bytes.length > MAX_FILE_SIZE) return `a file may have ${MAX_FILE_SIZE / 1e6} MB at most`;
+  const used = (await listFiles(core, run.id)).reduce((sum, { size }) => sum + size, 0);
+  if (used + file.bytes.length > MAX_SIZE_A_RUN)
+    return `a run keeps ${MAX_SIZE_A_RUN / 1e6} MB of files at most`;
+  const stored = await storeFile(core, run.workspace_id, file);
+  await addToRun(core, run, [stored]);
+  return stored;
+}
+
+/** One of a run's files, by its id or its name. */
+export async function openFile(core: Core, run: Owner, wanted: string) {
+  const files = await listFiles(core, run.id);
+  const [file, ...namesakes] = files.filter((each) => [idOf(each), each.sha256, each.name].includes(wanted));
+  if (file && namesakes.length > 0)
+    throw invalid({
+      code: "ambiguous_file",
+      message: `Several files are named "${wanted}".`,
+      fix: `Give one's id: ${[file, ...namesakes].map(idOf).join(", ")}.`,
+    });
+  const bytes = file && (await readBlob(core, run.workspace_id, file.sha256));
+  if (file && bytes) return { ...file, bytes };
+  throw invalid({
+    code: "file_not_found",
+    message: `This run has no file or stored result "${wanted}".`,
+    fix: files.length > 0 ? suggest(wanted, files.map(idOf)) : undefined,
+  });
+}
