@@ -20,18 +20,18 @@ export async function withDatabase<T>(
   use: (client: pg.Client) => Promise<T>,
 ): Promise<T> {
   const { cannotUse, locateDatabase } = await import("../server/locate-database.ts");
-  const { connectionSettings } = await import("../db/database.ts");
+  const { connectionSettings, setUpSession } = await import("../db/session.ts");
   const { Client } = (await import("pg")).default;
   const teardown = createTeardown(() => {});
   void watchInterruption().then(teardown.run);
   try {
     const { url } = await locateDatabase(settings, teardown);
-    const client = new Client({
-      ...connectionSettings(url),
-      idle_in_transaction_session_timeout: undefined,
-    }).on("error", () => {});
+    const client = new Client(connectionSettings(url)).on("error", () => {});
     teardown.add(() => client.end());
-    await client.connect().catch(cannotUse(url));
+    await client
+      .connect()
+      .then(() => setUpSession(client))
+      .catch(cannotUse(url));
     return await use(client);
   } finally {
     await teardown.run();

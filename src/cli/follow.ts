@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { stopwatch } from "../lib/clock.ts";
 import { type Client, type ExecutionDetail, type TranscriptEntry, WatchbillError } from "../sdk/index.ts";
 import type { Connection } from "./connect.ts";
 
@@ -23,19 +24,19 @@ export async function follow(
   show: (execution: ExecutionDetail, entries: TranscriptEntry[]) => void,
 ): Promise<ExecutionDetail> {
   let after = 0;
-  let lastSeenAt = Date.now();
+  let unseenMs = stopwatch();
   for (;;) {
     try {
       const execution = await api.getWorkspaceExecution(id);
       const entries = await readEntries(api, id, after);
       after = entries.at(-1)?.id ?? after;
-      lastSeenAt = Date.now();
+      unseenMs = stopwatch();
       show(execution, entries);
       if (execution.end_time || (standalone && ["paused", "waiting"].includes(execution.status)))
         return execution;
     } catch (error) {
       const isAway = error instanceof WatchbillError && [0, 503].includes(error.status);
-      if (!isAway || standalone || Date.now() - lastSeenAt > PATIENCE_MS) throw error;
+      if (!isAway || standalone || unseenMs() > PATIENCE_MS) throw error;
     }
     await sleep(POLL_MS);
   }

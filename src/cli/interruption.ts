@@ -8,8 +8,8 @@ export function watchInterruption(): Promise<void> {
   return new Promise((resolve) => {
     let firstAt: number | undefined;
     const onSignal = () => {
-      firstAt ??= Date.now();
-      if (Date.now() - firstAt < SAME_SIGNAL_MS) return resolve();
+      firstAt ??= performance.now();
+      if (performance.now() - firstAt < SAME_SIGNAL_MS) return resolve();
       tell("Stopped at once. Unfinished runs go on at the next start.");
       process.exit(EXIT.failed);
     };

@@ -4,6 +4,7 @@ import { CONFIG_APPLIED, insertCatalog, latestCatalogRow } from "../agents/catal
 import { liveChannels, retireChannel, saveChannel } from "../channels/store.ts";
 import { type Core, rehearse, signalAfterCommit, type Tx, transact } from "../db/core.ts";
 import { json } from "../db/database.ts";
+import { takeLock } from "../db/locks.ts";
 import { sealSettings } from "../db/vault.ts";
 import { joinMailboxes } from "../delivery/conversations.ts";
 import { declareDestination } from "../delivery/declarations.ts";
@@ -212,7 +213,7 @@ export async function applyConfig(
   options: { dryRun?: boolean; dormant?: boolean } = {},
 ): Promise<Change[]> {
   return (options.dryRun ? rehearse : transact)(core, async (tx) => {
-    await sql`select pg_advisory_xact_lock(hashtext('watchbill.apply'))`.execute(tx.db);
+    await sql.raw(takeLock("apply")).execute(tx.db);
     return options.dormant ? withDormantSchedules(tx, () => applyAll(tx, config)) : applyAll(tx, config);
   });
 }

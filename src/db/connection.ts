@@ -13,11 +13,16 @@ const isStalePlan = (error: unknown) =>
 
 const DEADLOCK = "40P01";
 
+const READ_ONLY = "25006";
+
+/** The connection would fail the same way again, though a new one might not. */
+const spoils = (error: unknown) => errorCode(error) === READ_ONLY || isStalePlan(error);
+
 export function classify(error: unknown): never {
   if (errorCode(error) === DEADLOCK) throw new RolledBack(describeError(error));
   const lasting =
     error instanceof pg.DatabaseError && !PASSING_FAULT.test(errorCode(error) ?? "") && !isStalePlan(error);
-  throw lasting ? error : new DatabaseUnavailable(describeError(error));
+  throw lasting ? error : new DatabaseUnavailable(describeError(error), { cause: error });
 }
 
 /** Marks a statement in a transaction whose result nobody reads; see `sendAhead`. */
@@ -59,7 +64,7 @@ export interface Connection {
 export function pipelined(client: pg.PoolClient): Connection {
   const { stream } = client.connection;
   let failure: unknown;
-  let stale = false;
+  let isSpoilt = false;
 
   async function query(text: string, parameters: readonly unknown[]) {
     stream.cork();
@@ -69,7 +74,7 @@ export function pipelined(client: pg.PoolClient): Connection {
       .query({ text, values, name: values.length > 0 ? preparedName(text) : undefined })
       .catch((error: unknown) => {
         failure ??= error;
-        stale ||= isStalePlan(error);
+        isSpoilt ||= spoils(error);
       });
     if (text === "begin" || text.startsWith(AHEAD)) return NO_RESULT;
     const result = await answered;
@@ -80,5 +85,5 @@ export function pipelined(client: pg.PoolClient): Connection {
     return result ?? NO_RESULT;
   }
 
-  return { query, release: () => client.release(stale) };
+  return { query, release: () => client.release(isSpoilt) };
 }

@@ -11,6 +11,8 @@ import type { Vault } from "./vault.ts";
 /** What every part of the server works with. */
 export interface Core {
   db: Db;
+  /** The same database, on connections that no request can take. They are for what must keep time. */
+  punctualDb: Db;
   clock: Clock;
   log: Log;
   jobs: Jobs;

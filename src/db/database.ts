@@ -1,7 +1,7 @@
 import { type ColumnType, Kysely, PostgresDialect, type PostgresPool, type PostgresPoolClient } from "kysely";
-import pg from "pg";
-import { parseJson, stringifyJson } from "../lib/json.ts";
+import { stringifyJson } from "../lib/json.ts";
 import { type Connection, classify, pipelined } from "./connection.ts";
+import { createPool } from "./pool.ts";
 
 /** Each folder adds its own tables to this interface, beside the code that owns them. */
 // biome-ignore lint/suspicious/noEmptyInterface: filled in by module augmentation
@@ -28,42 +28,6 @@ const UNSTORABLE_ESCAPE = /\\\\|\\u(?:0000|d[89a-f][0-9a-f]{2})/g;
 export function json<T>(value: T): JsonText<T> {
   const text = stringifyJson(value);
   return text.replace(UNSTORABLE_ESCAPE, (found) => (found === "\\\\" ? found : "\ufffd")) as JsonText<T>;
-}
-
-export const APPLICATION_NAME = "watchbill";
-
-export const connectionSettings = (url: string): pg.ClientConfig => ({
-  connectionString: url,
-  application_name: APPLICATION_NAME,
-  connectionTimeoutMillis: 10_000,
-  keepAlive: true,
-  // A worker frozen inside a transaction would otherwise block its own takeover.
-  idle_in_transaction_session_timeout: 5000,
-});
-
-const INT8_ARRAY = 1016;
-
-// A prepared statement keeps its plan, and a scan that suits a table today is ruinous once it has grown.
-const PLANNER_SETTINGS = "set enable_seqscan = off; set jit = off";
-
-export function createPool(url: string, max: number): pg.Pool {
-  const types = new pg.TypeOverrides();
-  types.setTypeParser(pg.types.builtins.INT8, Number);
-  types.setTypeParser(pg.types.builtins.JSONB, parseJson);
-  types.setTypeParser(pg.types.builtins.JSON, parseJson);
-  types.setTypeParser(INT8_ARRAY, (text: string) => text.match(/-?\d+/g)?.map(Number) ?? []);
-  const pool = new pg.Pool({
-    ...connectionSettings(url),
-    types,
-    max,
-    idleTimeoutMillis: 60_000,
-    pipeline: true,
-  });
-  // A lost connection fails its next query, which is where it is handled.
-  const ignore = () => {};
-  return pool
-    .on("error", ignore)
-    .on("connect", (client) => client.on("error", ignore).query(PLANNER_SETTINGS).catch(ignore));
 }
 
 // Kysely's type has a further overload, for cursors, which nothing here uses.
@@ -99,8 +63,8 @@ async function inTransaction<T>(connection: Connection, work: (db: Db) => Promis
   }
 }
 
-export function openDatabase(url: string): Db {
-  const pool = createPool(url, 16);
+export function openDatabase(url: string, connections = 16): Db {
+  const pool = createPool(url, connections);
   const connect = () => pool.connect().then(pipelined, classify);
   return dbOn({ connect: () => connect().then(asKyselyClient), end: () => pool.end() }, async (work) =>
     inTransaction(await connect(), work),

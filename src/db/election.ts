@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { type RawBuilder, sql } from "kysely";
 import { later, systemClock } from "../lib/clock.ts";
-import type { Log } from "../lib/log.ts";
 import { type Repeating, repeat } from "../lib/repeat.ts";
 import { sameJson } from "../lib/tree.ts";
+import type { Core } from "./core.ts";
 import type { Db } from "./database.ts";
+import { hasLapsed, inSeconds } from "./holds.ts";
 
 declare module "./database.ts" {
   interface Tables {
@@ -15,7 +16,8 @@ declare module "./database.ts" {
 
 const RENEW_MS = 2000;
 const IDLE_MS = 60_000;
-const TERM = sql<Date>`now() + interval '10 seconds'`;
+const TERM_SECONDS = 10;
+const TERM = inSeconds(TERM_SECONDS);
 
 async function claimRoles(db: Db, holder: string, roles: string[]): Promise<string[]> {
   if (roles.length === 0) return [];
@@ -26,7 +28,7 @@ async function claimRoles(db: Db, holder: string, roles: string[]): Promise<stri
       taken
         .column("role")
         .doUpdateSet({ holder, held_until: TERM })
-        .where((eb) => eb("leaders.holder", "=", holder).or("leaders.held_until", "<", sql<Date>`now()`)),
+        .where((eb) => eb("leaders.holder", "=", holder).or(hasLapsed("leaders.held_until", TERM_SECONDS))),
     )
     .returning("role")
     .execute();
@@ -42,7 +44,7 @@ interface Candidacy<Settings> {
 
 /** Has this process lead whichever of the roles no other does. */
 export function standForElection<Settings>(
-  { db, log }: { db: Db; log: Log },
+  { punctualDb: db, log }: Pick<Core, "punctualDb" | "log">,
   { roles, lead }: Candidacy<Settings>,
 ): Repeating {
   const holder = randomUUID();

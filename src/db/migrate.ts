@@ -1,27 +1,14 @@
 import { sql } from "kysely";
 import { invalid } from "../lib/errors.ts";
 import type { Db } from "./database.ts";
+import { takeLock } from "./locks.ts";
 import { migrations } from "./migrations/index.ts";
+import type { TableSet } from "./requirements.ts";
 
 declare module "./database.ts" {
   interface Tables {
     migrations: { version: number };
   }
-}
-
-const OLDEST_POSTGRES = 15;
-
-async function checkServer(db: Db): Promise<void> {
-  const { rows } = await sql<{ major: number; encoding: string }>`
-    select current_setting('server_version_num')::int / 10000 as major,
-           current_setting('server_encoding') as encoding`.execute(db);
-  const { major = 0, encoding = "" } = rows[0] ?? {};
-  if (major >= OLDEST_POSTGRES && encoding === "UTF8") return;
-  throw invalid({
-    code: "unsuitable_database",
-    message: `The database is PostgreSQL ${major} with encoding ${encoding}.`,
-    fix: `Point DATABASE_URL at a UTF8 database on PostgreSQL ${OLDEST_POSTGRES} or later.`,
-  });
 }
 
 const MIGRATIONS_TABLE =
@@ -50,13 +37,18 @@ export const migrationsAfter = (version: number) => migrations.map(recorded).sli
 
 /** A database may be shared with other programs, whose tables are not ours to copy. */
 export const ownTableNames = (version: number) =>
-  new Set([...migrationsUpTo(version).matchAll(/create table (\w+) \(/g)].map(([, name]) => name));
+  new Set([...migrationsUpTo(version).matchAll(/create table (\w+) \(/g)].map(([, name = ""]) => name));
+
+export const OWN_TABLES: TableSet = {
+  marker: "transcript_entries",
+  names: ["migrations", ...ownTableNames(migrations.length)],
+};
 
 /** Brings the schema up to date, all or nothing. Servers that start together take turns. */
 export async function migrate(db: Db): Promise<void> {
-  await checkServer(db);
   await db.atomically(async (tx) => {
-    await sql`select pg_advisory_xact_lock(hashtext('watchbill.migrate'))`.execute(tx);
+    // A migration takes as long as there is data.
+    await sql.raw(`set local statement_timeout = 0; ${takeLock("migrate")}`).execute(tx);
     await sql.raw(MIGRATIONS_TABLE).execute(tx);
     const applied = (await tx.selectFrom("migrations").select("version").execute()).length;
     requireKnown(applied);

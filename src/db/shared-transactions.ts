@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { DatabaseUnavailable } from "../lib/errors.ts";
 import { batched } from "./batching.ts";
 import { RolledBack } from "./connection.ts";
@@ -45,3 +46,9 @@ export async function transactWithOthers<T>(core: Core, key: string, work: (tx: 
     if (--line.waiting === 0) lines.delete(key);
   }
 }
+
+const turnsInTransaction = () => pLimit(1);
+
+/** `transactWithOthers` for work that must see what the work before it has written. */
+export const transactInTurn = <T>(core: Core, key: string, work: (tx: Tx) => Promise<T>) =>
+  transactWithOthers(core, key, (tx) => tx.txState(turnsInTransaction)(() => work(tx)));

@@ -1,9 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import pg from "pg";
+import type pg from "pg";
+import { describeError } from "../lib/errors.ts";
 import type { Log } from "../lib/log.ts";
-import { connectionSettings } from "./database.ts";
+import { createPool } from "./pool.ts";
+import { requireWritable } from "./session.ts";
+
+declare module "./database.ts" {
+  interface Tables {
+    /** One row. Only those who may read this install's tables know its id. */
+    install: { id: string };
+  }
+}
 
 /**
  * Hints to every server on the database that there is something to look at. A hint can be lost,
@@ -21,7 +30,10 @@ export interface Signals {
 export const DISCONNECTED = "database.disconnected";
 export const RECONNECTED = "database.reconnected";
 
-const CHANNEL = "watchbill";
+/** Every role in a database may listen on any channel, and signals carry models' text, so ours cannot be guessed. */
+const CHANNEL = "select 'watchbill_' || md5(current_schema() || id) as name from install";
+/** Traffic is how a connection that has gone silent is found out. */
+const PING_MS = 2000;
 const RECONNECT_MS = 1000;
 const GATHER_MS = 20;
 
@@ -29,30 +41,44 @@ export async function openSignals(url: string, log: Log): Promise<Signals> {
   const self = randomUUID();
   const local = new EventEmitter().setMaxListeners(0);
   const outbox = new Set<string>();
-  let client: pg.Client | undefined;
+  const pool = createPool(url, 1);
+  let client: pg.PoolClient | undefined;
+  let channel: string | undefined;
   let sending: Promise<void> | undefined;
   let closed = false;
   let retry: NodeJS.Timeout | undefined;
 
   async function connect(): Promise<void> {
-    const next = new pg.Client(connectionSettings(url));
-    next.on("error", () => lose(next)).on("end", () => lose(next));
+    const next = await pool.connect();
+    next.on("error", (err) => lose(next, err));
     next.on("notification", ({ payload = "" }) => {
       const [, sender, topic = "", detail = ""] = /^(\S+) (\S+) (.*)$/s.exec(payload) ?? [];
       if (sender !== self) local.emit(topic, detail);
     });
-    await next.connect();
-    await next.query(`set synchronous_commit = off; listen ${CHANNEL}`);
-    if (closed) await next.end();
+    try {
+      channel = (await next.query<{ name: string }>(CHANNEL)).rows[0]?.name;
+      await next.query(`set synchronous_commit = off; listen ${channel}`);
+    } catch (error) {
+      next.release(true);
+      throw error;
+    }
+    if (closed) next.release(true);
     else client = next;
   }
 
-  function lose(lost: pg.Client): void {
+  function lose(lost: pg.PoolClient, err: unknown): void {
     if (client !== lost) return;
     client = undefined;
-    lost.end().catch(() => {});
-    log.warn("Lost the database connection; work goes on when it is back.");
+    lost.release(true);
+    log.warn(`Lost the database connection (${describeError(err)}); work goes on when it is back.`);
     reconnect();
+  }
+
+  // One at a time, since writing to a socket puts off its timeout.
+  async function ping(): Promise<void> {
+    const pinged = client;
+    if (pinged) await requireWritable(pinged).catch((err: unknown) => lose(pinged, err));
+    if (!closed) pinging.refresh();
   }
 
   function reconnect(): void {
@@ -68,7 +94,7 @@ export async function openSignals(url: string, log: Log): Promise<Signals> {
       const batch = [...outbox];
       outbox.clear();
       await client
-        ?.query(`select pg_notify('${CHANNEL}', each) from unnest($1::text[]) each`, [batch])
+        ?.query("select pg_notify($1, each) from unnest($2::text[]) each", [channel, batch])
         .catch((err: unknown) => log.debug({ err }, "A signal was lost."));
       await sleep(GATHER_MS);
     }
@@ -76,6 +102,7 @@ export async function openSignals(url: string, log: Log): Promise<Signals> {
   }
 
   await connect();
+  const pinging = setTimeout(ping, PING_MS);
   return {
     send(topic, detail = "") {
       local.emit(topic, detail);
@@ -90,11 +117,12 @@ export async function openSignals(url: string, log: Log): Promise<Signals> {
     async close() {
       closed = true;
       clearTimeout(retry);
+      clearTimeout(pinging);
       // The last ones tell other servers of the work that this one hands back.
       await Promise.race([sending, sleep(RECONNECT_MS, undefined, { ref: false })]);
-      const last = client;
+      client?.release(true);
       client = undefined;
-      await last?.end();
+      await pool.end();
     },
   };
 }

@@ -1,5 +1,7 @@
 import { sql } from "kysely";
+import { SendFailure } from "../channels/platform.ts";
 import { type Core, transact } from "../db/core.ts";
+import { CRASHED_EACH_TIME, keepsKillingServers } from "../db/jobs/crashes.ts";
 import { claim, hold, type Lease, release, wake } from "../db/jobs/leases.ts";
 import type { Advance, Shutdown } from "../db/jobs/worker.ts";
 import { recordAttempt } from "./attempt.ts";
@@ -106,12 +108,17 @@ async function sendPending(
   });
 }
 
+const CRASHES = new SendFailure("content", `Sending it ${CRASHED_EACH_TIME}.`);
+
 /** The job "advance this subscription": sends what is pending, oldest first, until it must wait. */
 export const advanceSubscription =
   (core: Core): Advance<"subscriptions"> =>
   async (lease, shutdown) => {
     const subscription = await claim(core, lease);
     if (!subscription) return;
+    const delivery = keepsKillingServers(subscription) && (await oldestPending(core, subscription.id));
+    if (delivery)
+      await transact(core, (tx) => recordAttempt(tx, lease, { subscription, delivery, failure: CRASHES }));
     const turn = turnIn(core, subscription.robot_id ?? subscription.id);
     await turn.take();
     await sendPending(core, lease, turn, shutdown).finally(turn.leave);

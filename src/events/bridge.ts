@@ -1,4 +1,5 @@
 import { batched } from "../db/batching.ts";
+import type { Core } from "../db/core.ts";
 import { standForElection } from "../db/election.ts";
 import { systemClock } from "../lib/clock.ts";
 import { repeat } from "../lib/repeat.ts";
@@ -15,14 +16,14 @@ import {
 } from "./broker.ts";
 import { decodeEnvelope, type Envelope, Poison } from "./envelope.ts";
 import { BROKER, knownIds, publishEvents } from "./publish.ts";
-import { type LogAccess, readEvents } from "./read.ts";
+import { readEvents } from "./read.ts";
 import { type Registry, WATCHBILL } from "./registry.ts";
 import { EVENTS_STAMPED } from "./sequencer.ts";
 import type { Disposition, QueueBinding } from "./transport.ts";
 
 const BATCH = 500;
 const LOOK_EVERY_MS = 2000;
-interface Bridge extends LogAccess {
+interface Bridge extends Core {
   url: string;
   registry: Registry;
   /** The one workspace whose events cross. */

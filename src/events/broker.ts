@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ChannelModel, type ConsumeMessage, connect, type Options } from "amqplib";
-import { backoffMs, type Clock, later, sleepUntil, systemClock } from "../lib/clock.ts";
+import { backoffMs, type Clock, later, sleepUntil, stopwatch, systemClock } from "../lib/clock.ts";
 import { describeError } from "../lib/errors.ts";
 import { stringifyJson } from "../lib/json.ts";
 import { redact } from "../lib/redaction.ts";
@@ -81,12 +81,12 @@ export async function stayConnected(
   use: (session: BrokerSession) => Promise<void>,
 ): Promise<void> {
   for (let failures = 1; !signal.aborted; failures++) {
-    const openedAt = Date.now();
+    const openMs = stopwatch();
     const cause = await withSession(url, (session) =>
       use(session).then((): unknown => session.lost.reason),
     ).catch((error: unknown) => error);
     if (signal.aborted) return;
-    if (Date.now() - openedAt > MAX_RECONNECT_MS) failures = 1;
+    if (openMs() > MAX_RECONNECT_MS) failures = 1;
     const wait = backoffMs(failures, MAX_RECONNECT_MS);
     warn(
       redact(

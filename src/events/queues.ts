@@ -1,5 +1,7 @@
 import { type Generated, sql } from "kysely";
 import { json } from "../db/database.ts";
+import { hasLapsed, inSeconds } from "../db/holds.ts";
+import { CRASHED_EACH_TIME, keepsKillingServers, MAX_RESUMES } from "../db/jobs/crashes.ts";
 import { later, systemClock } from "../lib/clock.ts";
 import { conflict } from "../lib/errors.ts";
 import { stringifyJson } from "../lib/json.ts";
@@ -25,7 +27,14 @@ declare module "../db/database.ts" {
       types: string[];
       cursor: number;
     };
-    queue_items: { id: Generated<number>; queue_id: number; seq: number; held_until: Generated<Date> };
+    queue_items: {
+      id: Generated<number>;
+      queue_id: number;
+      seq: number;
+      held_until: Generated<Date>;
+      /** How often it was taken and not given back. */
+      takes: Generated<number>;
+    };
   }
 }
 
@@ -38,7 +47,9 @@ export const QUEUE_FILLED = "queue.filled";
 const MAX_QUEUES = 200;
 const FILL_BATCH = 5000;
 const LOOK_AGAIN_MS = 5000;
-const HELD = sql<Date>`now() + ${HOLD_SECONDS} * interval '1 second'`;
+const HELD = inSeconds(HOLD_SECONDS);
+/** Not a parameter, so that the partial index is used. */
+const IS_SUSPECT = sql`takes >= ${sql.lit(MAX_RESUMES)}`;
 
 /**
  * A new queue starts at the end of the log, as a new one on a broker does. The server's own start at
@@ -93,37 +104,53 @@ export async function fillQueues(log: LogAccess, end: number): Promise<void> {
     for (const { id, types } of queues) await fill(log, id, { types, limit: FILL_BATCH }, end);
 }
 
-async function claimItems({ db }: LogAccess, id: number, limit: number): Promise<QueueItem[]> {
-  const { rows } = await sql<QueueItem & { envelope: unknown }>`
+/** An event that keeps killing its consumer takes its whole batch along, so last tries are given out one at a time. */
+async function claimItems(log: LogAccess, id: number, limit: number): Promise<QueueItem[]> {
+  const { rows } = await sql<QueueItem & { envelope: unknown; resumes: number }>`
     with free as materialized (
-      select id, seq from queue_items where queue_id = ${id} and held_until < now() order by id limit ${limit} for update skip locked
+      select id, seq from queue_items
+      where queue_id = ${id} and ${hasLapsed("held_until", HOLD_SECONDS)}
+        and (not ${IS_SUSPECT} or id = (select min(id) from queue_items where queue_id = ${id} and ${IS_SUSPECT}))
+      order by id limit ${limit} for update skip locked
     ), weighed as (
       select free.id, sum(size) over (order by free.id) - size as ahead from free join events using (seq)
     ), held as (
-      update queue_items set held_until = ${HELD} from weighed
+      update queue_items set held_until = ${HELD}, takes = takes + 1 from weighed
       where queue_items.id = weighed.id and ahead < ${MAX_BATCH_SIZE} returning queue_items.*
     )
-    select held.id, envelope, workspace_id, publisher from held join events using (seq) order by held.id`.execute(
-    db,
+    select held.id, takes - 1 as resumes, envelope, workspace_id, publisher from held join events using (seq) order by held.id`.execute(
+    log.db,
   );
-  return rows.map(({ envelope, ...item }) => ({ ...item, body: stringifyJson(envelope) }));
+  const error = `Handling it ${CRASHED_EACH_TIME}.`;
+  const dead = rows.filter(keepsKillingServers).map(({ id, resumes }) => ({ id, error, attempts: resumes }));
+  if (dead.length > 0) await settle(log, id, { done: [], keep: [], give_back: [], dead });
+  return rows
+    .filter((row) => !keepsKillingServers(row))
+    .map(({ envelope, resumes: _, ...item }) => ({ ...item, body: stringifyJson(envelope) }));
 }
 
 async function settle(
-  { db, clock }: LogAccess,
+  { db, clock, signals }: LogAccess,
   id: number,
   { done, keep, give_back, dead }: Settlement,
 ): Promise<void> {
-  await sql`
+  const { rows: unblocked } = await sql<{ name: string }>`
     with ended as (
-      delete from queue_items where queue_id = ${id} and id = any(${[...done, ...dead.map((each) => each.id)]}) returning id, seq
+      delete from queue_items where queue_id = ${id} and id = any(${[...done, ...dead.map((each) => each.id)]}) returning id, seq, takes
     ), buried as (
       insert into dead_letters (workspace_id, queue_id, seq, body, error, attempts, created_at)
       select workspace_id, ${id}, seq, envelope::text, error, attempts, ${clock.now()}
       from jsonb_to_recordset(${json(dead)}) as dead (id bigint, error text, attempts int) join ended using (id) join events using (seq)
+    ), kept as (
+      update queue_items
+      set held_until = case when id = any(${keep}) then ${HELD} else '-infinity' end,
+          takes = greatest(takes - (id = any(${give_back}))::int, 0)
+      where queue_id = ${id} and id = any(${[...keep, ...give_back]})
     )
-    update queue_items set held_until = case when id = any(${keep}) then ${HELD} else '-infinity' end
-    where queue_id = ${id} and id = any(${[...keep, ...give_back]})`.execute(db);
+    select name from event_queues where id = ${id} and exists (select from ended where ${IS_SUSPECT})`.execute(
+    db,
+  );
+  for (const { name } of unblocked) signals.send(QUEUE_FILLED, name);
 }
 
 /** For a consumer whose patterns change as it runs: they are read again whenever a `changedBy` event comes. */

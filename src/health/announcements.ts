@@ -43,6 +43,7 @@ const NOTICE: Record<ConcernKind, "at once" | "announced" | "none"> = {
   clock_off: "announced",
   model_failing: "announced",
   intake: "announced",
+  dead_letters: "announced",
   outside_member: "announced",
   // A person has just done these.
   confirmation: "none",

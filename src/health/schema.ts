@@ -17,6 +17,7 @@ export const ConcernKind = z.enum([
   "incomplete",
   "events_refused",
   "events_failed",
+  "dead_letters",
   "clock_off",
   "skipped",
   "missed",

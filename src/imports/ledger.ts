@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { z } from "zod";
 import { type Core, rehearse, type Tx, transact } from "../db/core.ts";
+import { takeLock } from "../db/locks.ts";
 import { appendEvent } from "../events/append.ts";
 import { head } from "../lib/text.ts";
 import { describeFaults, faultsOf } from "../lib/validation.ts";
@@ -112,7 +113,7 @@ export function runImport(
   work: (ledger: Ledger) => Promise<void>,
 ) {
   return (dryRun ? rehearse : transact)(core, async (tx): Promise<ImportReport> => {
-    await sql`select pg_advisory_xact_lock(hashtext('watchbill.apply'))`.execute(tx.db);
+    await sql.raw(takeLock("apply")).execute(tx.db);
     const map = await readMap(tx, workspaceId, source);
     const counts = Object.fromEntries(
       Object.entries(read).map(([kind, count]) => [

@@ -1,12 +1,15 @@
 import { createHash } from "node:crypto";
 import type { Generated } from "kysely";
+import { DEFAULT_WORKSPACE } from "../access/actor.ts";
 import type { ChatEvent, InboundMessage } from "../channels/event.ts";
 import type { InboundRequest } from "../channels/platform.ts";
 import { type App, findApp } from "../channels/store.ts";
 import { type Core, type Tx, transact } from "../db/core.ts";
+import { CRASHED_EACH_TIME, keepsKillingServers } from "../db/jobs/crashes.ts";
 import { claim, hold, type Lease, type LeaseColumns, LeaseLost, release, wake } from "../db/jobs/leases.ts";
 import type { Advance } from "../db/jobs/worker.ts";
 import { sealText } from "../delivery/conversations.ts";
+import { sendNotice } from "../delivery/notices.ts";
 import { later } from "../lib/clock.ts";
 import { DatabaseUnavailable, notFound, unauthorized } from "../lib/errors.ts";
 import { followChange } from "./membership.ts";
@@ -100,6 +103,15 @@ const finish = (core: Core, lease: Lease<"inboxes">, id: number, effect?: Effect
     await tx.db.updateTable("inbound_events").set({ sealed_event: null }).where("id", "=", id).execute();
   });
 
+const tellDropped =
+  (channel: string, why: string): Effect =>
+  (tx) =>
+    sendNotice(tx, {
+      about: { workspace_id: DEFAULT_WORKSPACE, robot_id: null, robot: channel },
+      cause: "message.dropped",
+      text: `A message to the channel ${channel} was given up: handling it ${why}. Its sender got no answer.`,
+    });
+
 /** The job "advance this inbox": handles one chat's events in order, so a slow chat delays no other. */
 export const advanceInbox =
   (core: Core, handleMessage: MessageHandler): Advance<"inboxes"> =>
@@ -114,6 +126,10 @@ export const advanceInbox =
         : followChange(core, app, event, halted);
     };
 
+    const drop = (id: number, why: string) => finish(core, lease, id, tellDropped(inbox.channel, why));
+
+    const culprit = keepsKillingServers(inbox) && (await oldestUnhandled(core, inbox.id));
+    if (culprit) await drop(culprit.id, CRASHED_EACH_TIME);
     while (!draining.aborted) {
       const next = await oldestUnhandled(core, inbox.id);
       if (!next?.sealed_event) break;
@@ -123,7 +139,7 @@ export const advanceInbox =
         if (err instanceof DatabaseUnavailable || err instanceof LeaseLost) throw err;
         // Trying again would fail again, and hold up everything else in this chat.
         core.log.error({ err, channel: inbox.channel }, "An inbound event could not be handled.");
-        await finish(core, lease, next.id);
+        await drop(next.id, "met an error, which is in the server's log");
       }
     }
     await transact(core, async (tx) => {

@@ -1,7 +1,12 @@
 /** All product time goes through a clock, so that tests can move it. */
 export interface Clock {
   now(): Date;
-  /** Calls `action` once `time` (epoch milliseconds) has come. Returns a function that cancels it. */
+  /** Milliseconds since some moment. Unlike `now`, it never jumps when the machine's time is set. */
+  monotonicMs(): number;
+  /**
+   * Calls `action` after as long as it now is until `time` (epoch milliseconds), even if the machine's
+   * time is set meanwhile. Returns a function that cancels it.
+   */
   at(time: number, action: () => void): () => void;
 }
 
@@ -10,19 +15,27 @@ const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => new Date(),
+  monotonicMs: () => performance.now(),
   at(time, action) {
+    const due = time - Date.now() + performance.now();
     const arm = (): NodeJS.Timeout =>
       setTimeout(
         () => {
-          if (Date.now() < time) timer = arm();
+          if (performance.now() < due) timer = arm();
           else action();
         },
-        Math.min(Math.max(time - Date.now(), 0), MAX_TIMER_MS),
+        Math.min(Math.max(due - performance.now(), 0), MAX_TIMER_MS),
       );
     let timer = arm();
     return () => clearTimeout(timer);
   },
 };
+
+/** Gives a function that says how many whole milliseconds have passed since this call. */
+export function stopwatch(clock: Clock = systemClock): () => number {
+  const start = clock.monotonicMs();
+  return () => Math.floor(clock.monotonicMs() - start);
+}
 
 export const later = (time: Date, ms: number) => new Date(time.getTime() + ms);
 
@@ -55,18 +68,19 @@ export async function withDeadline<T>(
   parent?.throwIfAborted();
   const controller = new AbortController();
   const follow = () => controller.abort(parent?.reason);
-  let due = clock.now().getTime() + ms;
+  let waited = stopwatch(clock);
+  const arm = () => clock.at(clock.now().getTime() + ms - waited(), expire);
   const expire = () => {
-    if (clock.now().getTime() < due) cancel = clock.at(due, expire);
+    if (waited() < ms) cancel = arm();
     else controller.abort(reason());
   };
-  let cancel = clock.at(due, expire);
+  let cancel = arm();
   parent?.addEventListener("abort", follow);
   try {
     return await work({
       signal: controller.signal,
       extend() {
-        due = clock.now().getTime() + ms;
+        waited = stopwatch(clock);
       },
     });
   } catch (error) {

@@ -1,4 +1,4 @@
-import { type Clock, later, sleepUntil, systemClock } from "./clock.ts";
+import { type Clock, later, sleepUntil, stopwatch, systemClock } from "./clock.ts";
 
 interface Patience {
   /** The product's clock, and the time on it at which to give up. */
@@ -22,6 +22,8 @@ export async function poll<T>(
   look: () => Promise<T>,
   isDone: (seen: T) => boolean,
 ): Promise<T> {
+  const patienceMs = until.getTime() - clock.now().getTime();
+  const waited = stopwatch(clock);
   let news = new AbortController();
   const hear = () => news.abort();
   const stops = [clock.at(until.getTime(), hear), listen?.(hear)];
@@ -30,7 +32,7 @@ export async function poll<T>(
     for (let pauseMs = listen ? everyMs : FIRST_PAUSE_MS; ; pauseMs = Math.min(pauseMs * 1.5, everyMs)) {
       news = new AbortController();
       const seen = await look();
-      if (isDone(seen) || signal?.aborted || clock.now() >= until) return seen;
+      if (isDone(seen) || signal?.aborted || waited() >= patienceMs) return seen;
       await sleepUntil(systemClock, later(systemClock.now(), pauseMs), news.signal);
       if (signal?.aborted) return seen;
     }

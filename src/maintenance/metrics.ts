@@ -39,7 +39,7 @@ const wholeDatabase = (now: Date): Reading[] => [
   [
     "jobs_waiting",
     "Jobs that no worker has taken yet.",
-    sql`select name as queue, count(*) as value from pgboss.job where state < 'active' group by 1`,
+    sql`select name as queue, count(*) as value from job where state < 'active' group by 1`,
   ],
   [
     "bridge_lag_events",

@@ -1120,7 +1120,7 @@ export type Approval = {
 export type Concern = {
   /** It changes when the thing happens again. */
   id: string;
-  kind: "approval" | "question" | "confirmation" | "stalled" | "config_refused" | "failed" | "model_failing" | "cost_limit" | "held" | "unreachable" | "undelivered" | "intake" | "incomplete" | "events_refused" | "events_failed" | "clock_off" | "skipped" | "missed" | "backlog" | "outside_member" | "paused";
+  kind: "approval" | "question" | "confirmation" | "stalled" | "config_refused" | "failed" | "model_failing" | "cost_limit" | "held" | "unreachable" | "undelivered" | "intake" | "incomplete" | "events_refused" | "events_failed" | "dead_letters" | "clock_off" | "skipped" | "missed" | "backlog" | "outside_member" | "paused";
   /** Empty if it concerns no robot. */
   member_id: string;
   /** If it concerns no robot, what it does concern, such as a topology. */

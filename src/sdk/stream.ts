@@ -50,13 +50,13 @@ const mayPass = (error: unknown) =>
   error instanceof WatchbillError && (error.status === 0 || error.status === 429 || error.status >= 500);
 
 async function reconnect(client: ClientOptions, call: Call & { signal: AbortSignal }): Promise<Response> {
-  const giveUpAt = Date.now() + (client.patienceMs ?? Infinity);
+  const giveUpAt = performance.now() + (client.patienceMs ?? Infinity);
   for (let ms = FIRST_PAUSE_MS; ; ms = Math.min(ms * 2, MAX_PAUSE_MS)) {
     await pause(ms, call.signal);
     try {
       return await send(client, call);
     } catch (error) {
-      if (!mayPass(error) || Date.now() > giveUpAt) throw error;
+      if (!mayPass(error) || performance.now() > giveUpAt) throw error;
     }
   }
 }

@@ -1,10 +1,14 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Cluster, openCluster } from "../db/embedded/cluster.ts";
-import { describeError, invalid, Problem } from "../lib/errors.ts";
+import { ReadOnlyDatabase } from "../db/session.ts";
+import { DatabaseUnavailable, describeError, errorCode, invalid, Problem } from "../lib/errors.ts";
 import { redact, rememberUrlPassword } from "../lib/redaction.ts";
 import type { Settings } from "./settings.ts";
 import type { Teardown } from "./teardown.ts";
+
+/** Its last checkpoint can take a while. */
+const CLUSTER_STOP_MS = 60_000;
 
 function prepareDataFolder(dataDir: string): void {
   try {
@@ -19,16 +23,43 @@ function prepareDataFolder(dataDir: string): void {
   }
 }
 
+const badUrl = (message: string, fix: string) => invalid({ code: "bad_database_url", message, fix });
+
+/** One of these ends a URL's host, so that the start of the password would be read as the port. */
+const BARE_IN_PASSWORD = /^\w+:\/\/[^:/@]*:(?:.*#.*|[^@]*\/[^@?]*|[^@/]*\?[^@]*)@/;
+
 function checkedUrl(url: string): string {
-  if (!/^postgres(?:ql)?:\/\//.test(url)) {
-    throw invalid({
-      code: "bad_database_url",
-      message: "DATABASE_URL is not a PostgreSQL URL.",
-      fix: "Write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, or unset it to use a private database.",
-    });
-  }
+  if (!/^postgres(?:ql)?:\/\//.test(url))
+    throw badUrl(
+      "DATABASE_URL is not a PostgreSQL URL.",
+      "Write it as postgres://USER:PASSWORD@HOST:5432/DATABASE, or unset it to use a private database.",
+    );
+  if (BARE_IN_PASSWORD.test(url))
+    throw badUrl(
+      "The password in DATABASE_URL has a character that means something else in a URL.",
+      "Percent-encode it: write # as %23, / as %2F, ? as %3F, @ as %40 and % as %25.",
+    );
   rememberUrlPassword(url);
   return url;
+}
+
+/** By SQLSTATE, for when PostgreSQL has answered. */
+const FIXES: Record<string, string> = {
+  "28000": "Check the role's name, pg_hba.conf, and whether DATABASE_URL needs ?sslmode=verify-full.",
+  "28P01": "Check the role's name and password in DATABASE_URL.",
+  "3D000": "Create that database, or name another in DATABASE_URL.",
+  "53300": 'Raise the limit on connections: see "The database" in docs/operating.md.',
+  "42501": "Grant the role that right, or connect as the role that owns Watchbill's tables.",
+};
+
+function fixFor(error: unknown): string {
+  const cause = error instanceof DatabaseUnavailable ? (error.cause ?? error) : error;
+  if (cause instanceof ReadOnlyDatabase)
+    return "Point DATABASE_URL at the primary, or wait until it takes writes.";
+  return (
+    FIXES[errorCode(cause) ?? ""] ??
+    "Check DATABASE_URL and that PostgreSQL is running, or unset it to use a private database."
+  );
 }
 
 export function cannotUse(url: string) {
@@ -38,7 +69,7 @@ export function cannotUse(url: string) {
     throw invalid({
       code: "database_unreachable",
       message: redact(`Cannot use the database${where} (${describeError(error)}).`),
-      fix: "Check DATABASE_URL and that PostgreSQL is running, or unset it to use a private database.",
+      fix: fixFor(error),
     });
   };
 }
@@ -51,6 +82,6 @@ export async function locateDatabase(
   prepareDataFolder(dataDir);
   if (variables.DATABASE_URL) return { url: checkedUrl(variables.DATABASE_URL) };
   const cluster = await openCluster(dataDir);
-  teardown.add(cluster.leave);
+  teardown.add(cluster.leave, CLUSTER_STOP_MS);
   return { url: cluster.url, cluster };
 }

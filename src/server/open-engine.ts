@@ -1,6 +1,7 @@
 import { openDatabase } from "../db/database.ts";
-import { openJobs } from "../db/jobs/queue.ts";
-import { migrate } from "../db/migrate.ts";
+import { JOB_TABLES, openJobs } from "../db/jobs/queue.ts";
+import { migrate, OWN_TABLES } from "../db/migrate.ts";
+import { checkDatabaseSuits } from "../db/requirements.ts";
 import { DISCONNECTED, openSignals } from "../db/signals.ts";
 import { openVault } from "../db/vault.ts";
 import { startSequencer } from "../events/sequencer.ts";
@@ -13,12 +14,14 @@ import { openLiveText } from "../runs/journal/live-text.ts";
 import type { Engine } from "../runs/worker/run.ts";
 import { startStatusWatch } from "../runs/worker/status-watch.ts";
 import { createToolbox } from "../tools/toolbox.ts";
-import { LEASED_TABLES } from "./background.ts";
 import { cannotUse, locateDatabase } from "./locate-database.ts";
 import { rememberOwnSecrets } from "./own-secrets.ts";
 import { requireSecretKey, secretKeyOf } from "./secret-key.ts";
 import type { Settings } from "./settings.ts";
 import type { Teardown } from "./teardown.ts";
+import { LEASED_TABLES } from "./workers.ts";
+
+const PUNCTUAL_CONNECTIONS = 4;
 
 /** Opens the database, starting the private one if need be, and brings it up to date. */
 export async function openEngine(
@@ -29,21 +32,23 @@ export async function openEngine(
   requireSecretKey(settings);
   const { url, cluster } = await locateDatabase(settings, teardown);
 
+  const db = openDatabase(url);
+  const punctualDb = openDatabase(url, PUNCTUAL_CONNECTIONS);
+  teardown.add(() => Promise.all([db.destroy(), punctualDb.destroy()]));
+  const schema = await checkDatabaseSuits(db, [OWN_TABLES, JOB_TABLES]).catch(cannotUse(url));
+  await migrate(db).catch(cannotUse(url));
   const signals = await openSignals(url, log).catch(cannotUse(url));
   teardown.add(signals.close);
   signals.on(DISCONNECTED, () =>
     cluster?.ensureRunning().catch((err: unknown) => log.error({ err }, "The private database is down.")),
   );
-  const db = openDatabase(url);
-  teardown.add(() => db.destroy());
-  await migrate(db).catch(cannotUse(url));
-  const jobs = await openJobs(url, LEASED_TABLES, log).catch(cannotUse(url));
+  const jobs = await openJobs(url, schema, LEASED_TABLES, log).catch(cannotUse(url));
   teardown.add(jobs.close);
 
   const vault = await openVault(db, secretKeyOf(settings), () =>
     readVariables(settings.configPath, settings.env),
   );
-  const core = { db, clock, log, jobs, signals, vault, state: createState() };
+  const core = { db, punctualDb, clock, log, jobs, signals, vault, state: createState() };
   rememberOwnSecrets(settings);
   await sealClearSecrets(core);
   const engine = {

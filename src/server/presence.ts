@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { instanceOf } from "../api/health/probes.ts";
+import { instanceOf } from "../lib/instance.ts";
 
 /** What a running server leaves in its data folder, so that commands can find it. */
 export interface Presence {

@@ -12,6 +12,7 @@ import { appliedRetention, applyConfig, hasAppliedConfig } from "../config/apply
 import { type Config, loadConfig } from "../config/load.ts";
 import { clusterFolder } from "../db/embedded/cluster.ts";
 import { noteConfigRefused } from "../health/config-refusal.ts";
+import { startVitals } from "../health/vitals.ts";
 import { startPulling } from "../inbound/pull.ts";
 import { type Clock, systemClock } from "../lib/clock.ts";
 import { Problem } from "../lib/errors.ts";
@@ -24,13 +25,14 @@ import { publicUrl } from "../runs/attachments.ts";
 import type { Engine } from "../runs/worker/run.ts";
 import { installBuiltInTemplates } from "../teams/templates/files.ts";
 import { openBackbone, startBackbone } from "./backbone.ts";
-import { startTimekeeper, startWorkers } from "./background.ts";
 import { listen } from "./listen.ts";
 import { openEngine } from "./open-engine.ts";
 import { announce, tokenFile } from "./presence.ts";
 import { type Service, serviceHost } from "./services.ts";
 import { givenToken, runsAtOnce, type Settings } from "./settings.ts";
 import { createTeardown, type Teardown } from "./teardown.ts";
+import { startTimekeeper } from "./timekeeper.ts";
+import { startWorkers, WORKERS_STOP_MS } from "./workers.ts";
 
 export interface ServeOptions extends Settings {
   host: string;
@@ -102,9 +104,12 @@ async function startWork(
   teardown: Teardown,
 ) {
   const { engine, backbone } = host;
-  teardown.add(startWorkers(engine, slots));
+  const workers = await startWorkers(engine, slots);
+  teardown.add(workers.stop, WORKERS_STOP_MS);
   const timekeeper = startTimekeeper(engine, true);
   teardown.add(timekeeper.stop);
+  host.vitals?.watch("workers", workers.loops);
+  host.vitals?.watch("clock", timekeeper.loops);
   teardown.add(startPulling(engine));
   teardown.add(startPruning(engine, () => appliedRetention(engine), Boolean(backbone.brokerUrl)).stop);
   teardown.add((await startBackboneTriggers(engine)).stop);
@@ -136,6 +141,8 @@ export async function serve(options: ServeOptions): Promise<Server> {
 
     const presence = { url: http.url, configPath: resolve(options.configPath), localKey: randomSecret() };
     rememberSecret(presence.localKey);
+    const vitals = startVitals(engine);
+    teardown.add(vitals.stop);
     const host: Host = {
       engine,
       backbone,
@@ -143,6 +150,7 @@ export async function serve(options: ServeOptions): Promise<Server> {
       ...presence,
       firesClock: true,
       signInLink,
+      vitals,
       authenticate: (token) => authenticate(engine, token),
     };
     const tick = role === "api" ? async () => {} : await startWork(host, { ...options, slots }, teardown);

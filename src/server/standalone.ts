@@ -7,10 +7,11 @@ import { systemClock } from "../lib/clock.ts";
 import { randomSecret } from "../lib/kept-secret.ts";
 import type { Log } from "../lib/log.ts";
 import { openBackbone } from "./backbone.ts";
-import { startTimekeeper, startWorkers } from "./background.ts";
 import { openEngine } from "./open-engine.ts";
 import { runsAtOnce, type Settings } from "./settings.ts";
 import { createTeardown } from "./teardown.ts";
+import { startTimekeeper } from "./timekeeper.ts";
+import { startWorkers, WORKERS_STOP_MS } from "./workers.ts";
 
 export interface StandaloneOptions {
   log: Log;
@@ -29,7 +30,7 @@ export async function openStandalone(settings: Settings, { log, apply, unapplied
     const engine = await openEngine(settings, { clock: systemClock, log }, teardown);
     if (apply) await applyConfig(engine, apply, { dormant: true });
     if (work) {
-      teardown.add(startWorkers(engine, runsAtOnce(settings)));
+      teardown.add((await startWorkers(engine, runsAtOnce(settings))).stop, WORKERS_STOP_MS);
       teardown.add(startTimekeeper(engine, false).stop);
     }
     const host = {

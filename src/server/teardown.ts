@@ -1,17 +1,29 @@
-/** Things to stop, which are stopped once, latest first, whatever any of them throws. */
+import { once } from "node:events";
+import { systemClock, withDeadline } from "../lib/clock.ts";
+
+/** Things to stop, which are stopped once, latest first, whatever any of them throws and however long it hangs. */
 export interface Teardown {
-  add(stop: () => unknown): void;
+  add(stop: () => unknown, limitMs?: number): void;
   run(): Promise<void>;
 }
 
-export function createTeardown(onError: (error: unknown) => void): Teardown {
-  const stops: (() => unknown)[] = [];
+const STEP_LIMIT_MS = 5000;
+
+export function createTeardown(onError: (error: unknown) => void, clock = systemClock): Teardown {
+  const steps: (() => Promise<unknown>)[] = [];
   let running: Promise<void> | undefined;
   const runAll = async () => {
-    for (let stop = stops.pop(); stop; stop = stops.pop()) await Promise.resolve().then(stop).catch(onError);
+    for (let step = steps.pop(); step; step = steps.pop()) await step().catch(onError);
   };
   return {
-    add: (stop) => void stops.push(stop),
+    add(stop, ms = STEP_LIMIT_MS) {
+      const reason = () => new Error(`It was still stopping after ${ms / 1000} s, and was left.`);
+      steps.push(() =>
+        withDeadline(clock, { ms, reason }, ({ signal }) =>
+          Promise.race([stop(), once(signal, "abort").then(() => signal.throwIfAborted())]),
+        ),
+      );
+    },
     run() {
       running ??= runAll();
       return running;

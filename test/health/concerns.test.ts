@@ -359,7 +359,7 @@ test("a run that no worker takes is a concern", async () => {
   await server.trigger("bot");
   expect(await concernsOf(server)).toEqual([]);
   // Jobs go by the database's clock, which a test cannot move.
-  await server.sql("update pgboss.job set start_after = start_after - interval '1 minute'");
+  await server.sql("update job set start_after = start_after - interval '1 minute'");
   expect(await concernsOf(server)).toMatchObject([{ kind: "stalled", member_id: "bot" }]);
 });
 

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { clusterAccount } from "../../src/db/embedded/account.ts";
 import { embeddedFolder } from "../../src/db/embedded/binaries.ts";
 import { openCluster } from "../../src/db/embedded/cluster.ts";
+import { JOB_TABLES } from "../../src/db/jobs/queue.ts";
 import { serveBinary, watchbill } from "../support/binary.ts";
 import { createDatabase, query } from "../support/database.ts";
 import { callsTool, says } from "../support/model.ts";
@@ -95,7 +96,10 @@ test("it restores every row into a private database of the bundled major, and a 
   const cluster = await openCluster(target.dataDir, binaries);
   const tables = await query(
     ship.databaseUrl,
-    "select tablename from pg_tables where schemaname = 'public' and tablename != 'migrations'",
+    `select relname as tablename from pg_class
+     where relnamespace = 'public'::regnamespace and relkind = 'r' and not relispartition and relname != all($1)`,
+    // Jobs are made anew from the rows that they advance.
+    [["migrations", ...JOB_TABLES.names]],
   );
   const everything = `${tables.map(({ tablename }) => `select to_jsonb(t)::text as row from ${tablename} t`).join(" union all ")} order by 1`;
   const copied = await query(cluster.url, everything).finally(cluster.leave);

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { openCluster } from "../../src/db/embedded/cluster.ts";
 import { watchbill } from "../support/binary.ts";
 import { manualClock } from "../support/clock.ts";
-import { createDatabase, dumpDatabase, expireHeartbeats, query } from "../support/database.ts";
+import { createDatabase, dumpDatabase, query } from "../support/database.ts";
 import { says } from "../support/model.ts";
 import { SECRET_KEY, tempFolder } from "../support/project.ts";
 import { serveProject } from "../support/ship.ts";
@@ -32,7 +32,6 @@ async function withDataFolder(install) {
   const cluster = await openCluster(dataDir);
   onTestFinished(cluster.leave);
   await query(cluster.url, gunzipSync(readFileSync(recordPath(release, "cluster.sql.gz"))).toString());
-  await expireHeartbeats(cluster.url);
   return { ...install, databaseUrl: cluster.url };
 }
 

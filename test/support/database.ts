@@ -24,10 +24,7 @@ export async function createDatabase(template = "migrated") {
 
 /** Every row of every table, as text, for looking for what must not be stored. */
 export async function dumpDatabase(url) {
-  const tables = await query(
-    url,
-    "select schemaname, tablename from pg_tables where schemaname in ('public', 'pgboss')",
-  );
+  const tables = await query(url, "select schemaname, tablename from pg_tables where schemaname = 'public'");
   const selects = tables.map(
     ({ schemaname, tablename }) => `select t::text from ${schemaname}."${tablename}" t`,
   );
@@ -36,17 +33,14 @@ export async function dumpDatabase(url) {
 
 /** Moves the job engine's clock past the heartbeats of workers that have died. */
 export const expireHeartbeats = (url) =>
-  query(url, "update pgboss.job set heartbeat_on = now() - interval '1 minute' where state = 'active'");
+  query(url, "update job set heartbeat_on = now() - interval '1 minute' where state = 'active'");
 
 /** Ages the held jobs by more than a lease, in steps that a live worker's heartbeat must make up for. */
 export async function outlastLease(url) {
   const aged =
-    "select from pgboss.job where state = 'active' and retry_count = 0 and heartbeat_on < now() - interval '5 seconds'";
+    "select from job where state = 'active' and retry_count = 0 and heartbeat_on < now() - interval '5 seconds'";
   for (let step = 0; step < 2; step++) {
-    await query(
-      url,
-      "update pgboss.job set heartbeat_on = now() - interval '5.5 seconds' where state = 'active'",
-    );
+    await query(url, "update job set heartbeat_on = now() - interval '5.5 seconds' where state = 'active'");
     await until(async () => (await query(url, aged)).length === 0);
   }
 }

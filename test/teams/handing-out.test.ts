@@ -69,7 +69,7 @@ async function behindOutsider() {
   const isParked = async () =>
     (
       await ship.sql(
-        "select from tasks where duty = 'lead' and status = 'waiting' and not exists (select from pgboss.job where state <= 'active')",
+        "select from tasks where duty = 'lead' and status = 'waiting' and not exists (select from job where state <= 'active')",
       )
     ).length;
   await until(isParked);

@@ -38,6 +38,7 @@ const WORDS = {
   incomplete: ["Incomplete", "warn"],
   events_refused: ["Refused", "bad"],
   events_failed: ["Failed", "bad"],
+  dead_letters: ["Failed", "bad"],
   intake: ["Unreachable", "bad"],
   outside_member: ["Waiting", "warn"],
   model_failing: ["Stalled", "bad"],

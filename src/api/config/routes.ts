@@ -6,8 +6,8 @@ import { Change } from "../../config/difference.ts";
 import { draftOf } from "../../config/draft.ts";
 import { loadConfigAside } from "../../config/load-aside.ts";
 import { forbidden } from "../../lib/errors.ts";
+import { instanceOf } from "../../lib/instance.ts";
 import { previewRobot } from "../../robots/admission/preview.ts";
-import { instanceOf } from "../health/probes.ts";
 import { askedLocale, body, type Host, json, problems, router } from "../http/routing.ts";
 import { TriggerBody, TriggerReply, toRunRequest, triggerReply } from "../triggers/views.ts";
 

@@ -1,17 +1,19 @@
-import { createHash } from "node:crypto";
 import { Hono } from "hono";
-import { sql } from "kysely";
 import { isOperator } from "../../access/actor.ts";
 import { DatabaseUnavailable } from "../../lib/errors.ts";
+import { instanceOf } from "../../lib/instance.ts";
 import { bearerOf } from "../http/auth.ts";
 import type { Host } from "../http/routing.ts";
 
 /** What monitors ask, and all that a worker answers. Neither needs a token. */
-export const probeRoutes = ({ engine, localKey, authenticate }: Host) =>
+export const probeRoutes = ({ engine, localKey, vitals, authenticate }: Host) =>
   new Hono()
     .get("/healthz", async (c) => {
-      await sql`select 1`.execute(engine.db);
-      return c.json({ status: "ok", instance: instanceOf(localKey, c.req.query("challenge")) });
+      const instance = instanceOf(localKey, c.req.query("challenge"));
+      const stopped = (await vitals?.stopped()) ?? [];
+      if (stopped.length === 0) return c.json({ status: "ok", instance });
+      const error_description = `Not working: ${stopped.join(", ")}. The server's log has the cause.`;
+      return c.json({ status: "failing", instance, stopped, error: "server_error", error_description }, 503);
     })
     .get("/metrics", async (c) => {
       const token = bearerOf(c);
@@ -24,10 +26,3 @@ export const probeRoutes = ({ engine, localKey, authenticate }: Host) =>
       const { type, text } = await renderMetrics(engine, { withNames });
       return c.body(text, 200, { "content-type": type });
     });
-
-/** A public name for the server that holds this key. With a fresh challenge, only that server can give it. */
-export const instanceOf = (localKey: string, challenge = "") =>
-  createHash("sha256")
-    .update(localKey + challenge)
-    .digest("hex")
-    .slice(0, 16);

@@ -5,6 +5,7 @@ import type { Actor } from "../../access/actor.ts";
 import type { SignInLink } from "../../access/sign-in-link.ts";
 import type { Config } from "../../config/load.ts";
 import type { Backbone } from "../../events/commands.ts";
+import type { Vitals } from "../../health/vitals.ts";
 import type { ProblemStatus } from "../../lib/errors.ts";
 import { type Locale, toLocale } from "../../lib/locale.ts";
 import { faultsOf, invalidFields } from "../../lib/validation.ts";
@@ -23,6 +24,7 @@ export interface Host {
   /** A config for `doctor` to check in place of the applied one. */
   unapplied?: Config;
   signInLink?: SignInLink;
+  vitals?: Vitals;
   authenticate(token: string | undefined): Promise<Actor>;
 }
 

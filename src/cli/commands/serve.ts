@@ -7,6 +7,8 @@ import { terminalLog } from "../log.ts";
 import { tell } from "../output.ts";
 import { type CommandSettings, settingsOf } from "../settings.ts";
 
+const LINGER_MS = 1000;
+
 function parsePort(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
   throw new InvalidArgumentError("Give a number from 0 to 65535.");
@@ -79,4 +81,6 @@ export const serveCommand = (program: Command) =>
       await interruption;
       log.info("Stopping: steps in hand will finish first.");
       await server.stop();
+      // Whatever would not stop must not keep the process alive.
+      setTimeout(() => process.exit(), LINGER_MS).unref();
     });

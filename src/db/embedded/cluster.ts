@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import { invalid } from "../../lib/errors.ts";
-import { APPLICATION_NAME } from "../database.ts";
+import { APPLICATION_NAME } from "../session.ts";
 import { type Account, canEnter, clusterAccount } from "./account.ts";
 import { findBinaries } from "./binaries.ts";
 import { postmasterPid, removeLeftOverLocks } from "./postmaster.ts";

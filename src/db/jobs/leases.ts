@@ -43,7 +43,7 @@ export const TIMER_SET = "timer.set";
 
 // Kysely cannot type a query on "any of these tables", so these functions see only what they share.
 type Leased = Record<string, LeaseColumns & { id: string | number }>;
-const leased = (core: Core) => core.db as unknown as Kysely<Leased>;
+export const leased = (core: Core) => core.db as unknown as Kysely<Leased>;
 
 /**
  * Makes sure that a job will look at the row. It locks the row even if a job already owns it:
@@ -75,19 +75,6 @@ export async function claim<Table extends LeasedTable>(core: Core, lease: Lease<
     .returningAll()
     .executeTakeFirst();
   return row as Selectable<Tables[Table]> | undefined;
-}
-
-/**
- * Takes back the resume that a takeover counts, for a worker that lived to lose the row: the work
- * did not bring its server down. It may come before the takeover or after.
- */
-export async function excuseResume(core: Core, { table, row, jobId }: Lease): Promise<void> {
-  await leased(core)
-    .updateTable(table)
-    .set({ resumes: sql`greatest(resumes - 1, -1)` })
-    .where("id", "=", row)
-    .where("job_id", "=", jobId)
-    .execute();
 }
 
 /** The fence: locks and changes the row if the lease still holds. A worker's writes start with it. */

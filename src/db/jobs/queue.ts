@@ -1,10 +1,12 @@
 import { CompiledQuery } from "kysely";
-import { PgBoss } from "pg-boss";
+import { escapeIdentifier } from "pg";
+import { getConstructionPlans, PgBoss } from "pg-boss";
 import { DatabaseUnavailable } from "../../lib/errors.ts";
 import type { Log } from "../../lib/log.ts";
 import { classify, preparedName } from "../connection.ts";
 import { sendAhead, signalAfterCommit, type Tx } from "../core.ts";
-import { createPool } from "../database.ts";
+import { createPool } from "../pool.ts";
+import type { TableSet } from "../requirements.ts";
 import type { LeasedTable } from "./leases.ts";
 
 /** "Advance this row." Each leased table has a queue of its own name. */
@@ -29,7 +31,15 @@ const QUEUE_OPTIONS = {
   retentionSeconds: 3650 * 86_400,
 };
 
-export async function openJobs(url: string, queues: LeasedTable[], log: Log): Promise<Jobs> {
+/** pg-boss's tables lie beside ours, so that an install needs only its own schema. */
+export const JOB_TABLES: TableSet = {
+  marker: "job_common",
+  names: [...getConstructionPlans("own").matchAll(/CREATE TABLE own\.(\w+) \(/g)].map(
+    ([, name = ""]) => name,
+  ),
+};
+
+export async function openJobs(url: string, schema: string, queues: LeasedTable[], log: Log): Promise<Jobs> {
   // A pool of its own, so that heartbeats never queue behind the work that they keep alive.
   const pool = createPool(url, 4);
   // A text of several statements cannot be prepared.
@@ -37,6 +47,9 @@ export async function openJobs(url: string, queues: LeasedTable[], log: Log): Pr
     pool.query({ text, values, name: text.includes(";") ? undefined : preparedName(text) }).catch(classify);
   const boss = new PgBoss({
     db: { executeSql },
+    schema: escapeIdentifier(schema),
+    createSchema: false,
+    allowSchemaCaseVariant: true,
     schedule: false,
     registerInstance: false,
     superviseIntervalSeconds: 2,

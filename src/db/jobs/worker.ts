@@ -3,9 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "pg-boss";
 import { systemClock } from "../../lib/clock.ts";
 import { DatabaseUnavailable } from "../../lib/errors.ts";
-import { repeat } from "../../lib/repeat.ts";
+import { type Loop, repeat } from "../../lib/repeat.ts";
 import type { Core } from "../core.ts";
-import { excuseResume, type Lease, type LeasedTable, LeaseLost } from "./leases.ts";
+import { apartIfSuspect, excuseResume } from "./crashes.ts";
+import { type Lease, type LeasedTable, LeaseLost } from "./leases.ts";
 import { type JobData, jobsReady } from "./queue.ts";
 
 /** How a worker tells the work in hand that the server is stopping. */
@@ -19,6 +20,8 @@ export interface Shutdown {
 export type Advance<Table extends LeasedTable> = (lease: Lease<Table>, shutdown: Shutdown) => Promise<void>;
 
 export interface Worker {
+  /** Those that must go round for work to be taken and kept. */
+  loops: Loop[];
   stop(graceMs: number): Promise<void>;
 }
 
@@ -48,7 +51,9 @@ export function startWorker<Table extends LeasedTable>(
   async function work(job: Job<JobData>): Promise<void> {
     const lease = { table, row: job.data.row, jobId: job.id, attempt: job.retryCount };
     try {
-      await advance(lease, { draining: draining.signal, halted: halted.signal });
+      await apartIfSuspect(core, lease, draining.signal, () =>
+        advance(lease, { draining: draining.signal, halted: halted.signal }),
+      );
       finished.push(job);
     } catch (err) {
       if (err instanceof LeaseLost || err instanceof DatabaseUnavailable) blameless.push(lease);
@@ -88,6 +93,7 @@ export function startWorker<Table extends LeasedTable>(
     Promise.race([Promise.all(held.values()), sleep(ms, undefined, { ref: false })]);
 
   return {
+    loops: [fetcher, heartbeat],
     async stop(graceMs) {
       stopListening();
       draining.abort();

@@ -17,6 +17,7 @@ import { waits } from "./0016-waits.ts";
 import { owners } from "./0017-owners.ts";
 import { eventSizes } from "./0018-event-sizes.ts";
 import { files } from "./0019-files.ts";
+import { installs } from "./0020-installs.ts";
 
 /** Forward-only, in order. A released migration is never edited: add another. */
 export const migrations: readonly string[] = [
@@ -39,4 +40,5 @@ export const migrations: readonly string[] = [
   owners,
   eventSizes,
   files,
+  installs,
 ];

@@ -16,7 +16,7 @@ const stalledWork: Check = (scope) => sql`
     where ended_at is null and least(wake_at, plan_at) <= ${ago(scope, STALLED_AFTER)}
     union all
     select workspace_id, robot_id, touched, touched
-    from executions e join pgboss.job on job.name = 'executions' and job.id = e.job_id,
+    from executions e join job on job.name = 'executions' and job.id = e.job_id,
       greatest(start_after, started_on, heartbeat_on) as touched
     where ended_at is null and touched <= now() - ${STALLED_AFTER}::interval
   ) overdue (workspace_id, robot_id, since, occurrence)

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import { DEFAULT_WORKSPACE } from "../../access/actor.ts";
+import { EVERY_WORKSPACE } from "../../events/queues.ts";
 import { SKIP_CAUSES } from "../../robots/schedule/clock.ts";
 import { ago, type Check, liveRobotsWithin, REMEMBERED_FOR, within } from "../check.ts";
 import { runsOf } from "./runs.ts";
@@ -71,12 +72,21 @@ const failingIntakes: Check = (scope) => sql`
     where pull_error is not null and deleted_at is null and since <= ${ago(scope, INTAKE_FAILING_AFTER)}
   ) intake where ${within(scope, "intake")}`;
 
+/** Those of outside consumers are their own to watch. */
+const deadLetters: Check = (scope) => sql`
+  select 'dead_letters' as kind, dead.workspace_id, null as robot_id, name, name as item, count(*) as count,
+    min(created_at) as since, max(created_at) as at, max(dead.id)::text as occurrence
+  from dead_letters dead join event_queues queue on queue.id = queue_id
+  where queue.workspace_id = ${EVERY_WORKSPACE} and ${within(scope, "dead")}
+  group by dead.workspace_id, name`;
+
 /** Slots, events and messages that lead to no result. */
 export const triggerChecks = [
   missedSlots,
   skippedSlots,
   refusedEvents,
   failedEvents,
+  deadLetters,
   backlogs,
   unstartedClocks,
   failingIntakes,

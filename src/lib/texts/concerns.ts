@@ -79,6 +79,10 @@ const en = {
     `Results not delivered to ${name}: ${count}.`,
     `Correct what the error names. Then \`watchbill resend ${delivery_id}\` sends the latest; the console lists them all.`,
   ],
+  dead_letters: ({ count, name }) => [
+    `Watchbill gave up on ${count === 1 ? "an event" : `${count} events`} from the log, so what should have followed did not.`,
+    `See why with \`watchbill events dead ${name}\`. Then run \`watchbill events resend ${name}\`.`,
+  ],
   intake: ({ name }) => [
     `Messages from ${name} cannot be fetched, so commands and answers sent there do not arrive.`,
     `Check the credentials of channels.${name}, and the network. \`watchbill doctor\` tests them.`,
@@ -172,6 +176,10 @@ const zh: Record<keyof typeof en, Wording> = {
   undelivered: ({ name, count, delivery_id }) => [
     `${count} 条结果未能送达 ${name}。`,
     `排除错误后，用 \`watchbill resend ${delivery_id}\` 重发最近一条；控制台列出了全部。`,
+  ],
+  dead_letters: ({ count, name }) => [
+    `事件日志中有 ${count} 个事件已被放弃处理，本应随之进行的工作没有发生。`,
+    `用 \`watchbill events dead ${name}\` 查看原因，然后执行 \`watchbill events resend ${name}\`。`,
   ],
   intake: ({ name }) => [
     `无法获取 ${name} 的消息，在那里发送的命令和回答不会到达。`,

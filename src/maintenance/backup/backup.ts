@@ -70,9 +70,7 @@ export async function writeBackup(
       message: `${path} exists already.`,
       fix: "Give another name, or remove it.",
     });
-  await client.query(
-    "begin isolation level repeatable read read only; set local datestyle = iso; set local extra_float_digits = 3",
-  );
+  await client.query("begin isolation level repeatable read read only");
   const header = await describeDatabase(client);
   // A database of 0.1.0 may hold its data key unlocked, until the first start with a secret key.
   const { data_key } = (await client.query("select data_key from vault")).rows[0] ?? {};

@@ -1,6 +1,7 @@
 import { pipeline } from "node:stream/promises";
 import type pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
+import { takeLock } from "../../db/locks.ts";
 import { migrationsAfter, migrationsUpTo } from "../../db/migrate.ts";
 import { replaceDataKey } from "../../db/vault.ts";
 import { conflict, describeError, errorCode, Problem, unavailable } from "../../lib/errors.ts";
@@ -32,7 +33,7 @@ export interface Restored {
 async function load(client: pg.Client, { header, rows, finish }: OpenedBackup): Promise<void> {
   const name = (identifier: string) => client.escapeIdentifier(identifier);
   const { rows: keys } = await client.query<{ on: string; key: string; definition: string }>(
-    "select conrelid::regclass::text as on, conname as key, pg_get_constraintdef(oid) as definition from pg_constraint where contype = 'f' and connamespace = current_schema()::regnamespace",
+    "select conrelid::regclass::text as on, conname as key, pg_get_constraintdef(oid) as definition from pg_constraint where contype = 'f' and connamespace = quote_ident(current_schema())::regnamespace",
   );
   // Without its foreign keys a table can be loaded in any order; putting them back checks them all.
   for (const { on, key } of keys) await client.query(`alter table ${on} drop constraint ${name(key)}`);
@@ -45,18 +46,11 @@ async function load(client: pg.Client, { header, rows, finish }: OpenedBackup): 
     await client.query(`alter table ${on} add constraint ${name(key)} ${definition}`);
   for (const [sequence, value] of Object.entries(header.sequences))
     await client.query("select setval(to_regclass($1), $2)", [name(sequence), value]);
-
-  // Jobs are not in a backup, so whatever one owned is due to be woken.
-  for (const table of header.tables.filter(({ columns }) => columns.includes("job_id"))) {
-    await client.query(
-      `update ${name(table.name)} set job_id = null, wake_at = 'epoch' where job_id is not null`,
-    );
-  }
 }
 
 async function fill(client: pg.Client, backup: OpenedBackup, options: RestoreOptions): Promise<Restored> {
   const { schema, made_at } = backup.header;
-  await client.query("begin; select pg_advisory_xact_lock(hashtext('watchbill.migrate'))");
+  await client.query(`begin; ${takeLock("migrate")}`);
   if (
     (await client.query("select to_regclass('migrations') as found")).rows[0].found ||
     (await listTables(client)).length > 0

@@ -39,7 +39,7 @@ export async function checkDatabase({ db, clock }: Engine): Promise<Finding[]> {
     select split_part(current_setting('server_version'), ' ', 1) as version,
            pg_size_pretty(pg_database_size(current_database())) as size,
            current_setting('fsync') = 'on' and current_setting('synchronous_commit') != 'off' as durable,
-           (select count(*) from pgboss.job where state < 'active' and start_after < now() - ${LATE_SECONDS} * interval '1 second') as waiting,
+           (select count(*) from job where state < 'active' and start_after < now() - ${LATE_SECONDS} * interval '1 second') as waiting,
            (select count(*) from schedules where not dormant and next_due_at < ${clock.now()}::timestamptz - ${LATE_SECONDS} * interval '1 second') as overdue`.execute(
     db,
   );

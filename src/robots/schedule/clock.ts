@@ -11,7 +11,7 @@ import { findSubscriber } from "../definition/personal.ts";
 import { aboutRobot, lockRobots, type Robot } from "../definition/store.ts";
 import { hasReceipt, type NewReceipt, receiptFor, writeReceipts } from "../triggers/receipts.ts";
 import { whyAllHeld } from "./held.ts";
-import type { Schedule } from "./schedules.ts";
+import { nextDue, type Schedule } from "./schedules.ts";
 import { modeOf } from "./schema.ts";
 import { type DueSlots, dueSlots } from "./slots.ts";
 
@@ -134,7 +134,10 @@ async function fire(tx: Tx, robot: Robot, schedule: Schedule, start: typeof star
     modeOf(schedule.clock) === "daemon" && !started ? later(tx.now, DAEMON_RETRY_MS) : slots.next;
   await sendAhead(
     tx,
-    tx.db.updateTable("schedules").set({ next_due_at, skips }).where("id", "=", schedule.id),
+    tx.db
+      .updateTable("schedules")
+      .set({ ...nextDue(tx, next_due_at), skips })
+      .where("id", "=", schedule.id),
   );
 }
 

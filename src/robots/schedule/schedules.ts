@@ -19,6 +19,8 @@ interface ScheduleTable {
   subscription_id: string | null;
   clock: Json<ClockSpec>;
   next_due_at: Date | null;
+  /** When `next_due_at` was worked out, by the clock of the server that did so. */
+  set_at: Date;
   /** Made while no clock was running, so it has no slots to miss until one starts. */
   dormant: Generated<boolean>;
   /** Slots skipped in a row. */
@@ -34,6 +36,8 @@ declare module "../../db/database.ts" {
 }
 
 export type Schedule = Selectable<ScheduleTable>;
+
+export const nextDue = ({ clock }: Core, next_due_at: Date | null) => ({ next_due_at, set_at: clock.now() });
 
 const MAX_DAEMON_PAUSE_MS = 15 * 60_000;
 
@@ -67,7 +71,7 @@ function scheduleColumns(tx: Tx, clock: ClockSpec, existing?: Schedule) {
     existing &&
     ((pending && pending <= tx.now) ||
       (sameJson(timing(existing.clock), timing(clock)) && !(modeOf(clock) === "daemon" && pending)));
-  return { clock: json(clock), next_due_at: keepsPlace ? pending : firstSlot(clock, tx.now) };
+  return { clock: json(clock), ...nextDue(tx, keepsPlace ? (pending ?? null) : firstSlot(clock, tx.now)) };
 }
 
 /** Brings a locked robot's schedules in line with its settings and subscribers. An unchanged clock keeps its place. */
@@ -123,8 +127,12 @@ export async function restartDaemon(tx: Tx, robot: Robot, ended: Execution): Pro
     .executeTakeFirst();
   if (!schedule) return;
   const failures = ended.status === "failed" ? schedule.failures + 1 : 0;
-  const next_due_at = later(tx.now, backoffMs(failures + 1, MAX_DAEMON_PAUSE_MS));
-  await tx.db.updateTable("schedules").set({ failures, next_due_at }).where("id", "=", schedule.id).execute();
+  const next = nextDue(tx, later(tx.now, backoffMs(failures + 1, MAX_DAEMON_PAUSE_MS)));
+  await tx.db
+    .updateTable("schedules")
+    .set({ failures, ...next })
+    .where("id", "=", schedule.id)
+    .execute();
   signalAfterCommit(tx, TIMER_SET);
 }
 
@@ -152,10 +160,9 @@ export async function startDormantSchedules(core: Core): Promise<void> {
     .where("dormant", "=", true)
     .execute();
   for (const { id, clock } of dormant) {
-    const next_due_at = firstSlot(clock, core.clock.now());
     await core.db
       .updateTable("schedules")
-      .set({ dormant: false, next_due_at })
+      .set({ dormant: false, ...nextDue(core, firstSlot(clock, core.clock.now())) })
       .where("id", "=", id)
       .where("dormant", "=", true)
       .execute();

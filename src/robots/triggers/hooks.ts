@@ -1,6 +1,9 @@
 import { createHmac } from "node:crypto";
+import { sql } from "kysely";
 import { matchesSecret } from "../../access/proofs.ts";
-import { type Core, transact } from "../../db/core.ts";
+import { batchedByServer } from "../../db/batching.ts";
+import type { Core } from "../../db/core.ts";
+import { transactInTurn } from "../../db/shared-transactions.ts";
 import { lockRobot, type Robot, toRobot } from "../definition/store.ts";
 import { type EventOutcome, type IncomingEvent, offerEvent } from "./events.ts";
 import { listensTo } from "./match.ts";
@@ -27,21 +30,33 @@ const entriesOpenedBy = (core: Core, { fields, spec }: Robot, source: string, pr
     return secret && proves(proof, secret);
   });
 
-/** Offers an event to the entries whose secret its sender knows. Gives nothing if there are none. */
+const MAX_LOOKED_UP = 500;
+
+const findHooked = batchedByServer(MAX_LOOKED_UP, async (db, memberIds: string[]) => {
+  const rows = await db
+    .selectFrom("robots")
+    .selectAll()
+    .where(sql<boolean>`member_id = any(${[...new Set(memberIds)]})`)
+    .where("deleted_at", "is", null)
+    .execute();
+  return memberIds.map((memberId) => rows.find(({ member_id }) => member_id === memberId));
+});
+
+/**
+ * Offers an event to the entries whose secret its sender knows. Gives nothing if there are none.
+ * A burst to one robot waits in memory, not on the connections that other robots need.
+ */
 export async function offerWithSecret(
   core: Core,
   memberId: string,
   event: IncomingEvent,
   proof: Proof,
 ): Promise<EventOutcome | undefined> {
-  const row = await core.db
-    .selectFrom("robots")
-    .selectAll()
-    .where("member_id", "=", memberId)
-    .where("deleted_at", "is", null)
-    .executeTakeFirst();
+  const row = await findHooked(core, memberId);
   // Checked before the lock is taken, so that a stranger cannot hold the robot up.
   const entries = row ? entriesOpenedBy(core, toRobot(row), event.source, proof) : [];
   if (!row || entries.length === 0) return undefined;
-  return transact(core, async (tx) => offerEvent(tx, await lockRobot(tx, row.id), { ...event, entries }));
+  return transactInTurn(core, `hook ${row.id}`, async (tx) =>
+    offerEvent(tx, await lockRobot(tx, row.id), { ...event, entries }),
+  );
 }

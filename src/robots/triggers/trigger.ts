@@ -1,6 +1,6 @@
 import type { Actor } from "../../access/actor.ts";
 import { type Core, transact } from "../../db/core.ts";
-import { transactWithOthers } from "../../db/shared-transactions.ts";
+import { transactInTurn, transactWithOthers } from "../../db/shared-transactions.ts";
 import { invalidFields } from "../../lib/validation.ts";
 import { MAX_MESSAGES } from "../../runs/schema.ts";
 import { type Admit, admissionTo, admitRun } from "../admission/admit.ts";
@@ -17,7 +17,9 @@ export interface Trigger extends Omit<RunRequest, "subscription"> {
 }
 
 export const sendEvent = (core: Core, actor: Actor, memberId: string, event: IncomingEvent) =>
-  transact(core, async (tx) => offerEvent(tx, await lockRobotFor(tx, actor, memberId), event));
+  transactInTurn(core, `event ${actor.workspaceId} ${actor.userId} ${memberId}`, async (tx) =>
+    offerEvent(tx, await lockRobotFor(tx, actor, memberId), event),
+  );
 
 const sharedAdmission = (): { admit?: Admit } => ({});
 

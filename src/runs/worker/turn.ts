@@ -1,7 +1,8 @@
 import { readCatalog } from "../../agents/catalog.ts";
+import { CRASHED_EACH_TIME, keepsKillingServers } from "../../db/jobs/crashes.ts";
 import { claim } from "../../db/jobs/leases.ts";
 import type { Shutdown } from "../../db/jobs/worker.ts";
-import { withDeadline } from "../../lib/clock.ts";
+import { stopwatch, withDeadline } from "../../lib/clock.ts";
 import { formatDuration } from "../../lib/duration.ts";
 import { RunFailure } from "../../loop/interruptions.ts";
 import { chargeLostCall } from "../budgets/reservations.ts";
@@ -16,14 +17,10 @@ export async function claimTurn(engine: Engine, lease: Turn["lease"]): Promise<T
       ? await claim(engine, lease)
       : task?.execution_id && (await readExecution(engine, task.execution_id));
   if (!execution) return undefined;
-  const claimedAt = engine.clock.now().getTime();
-  const elapsed = () => Math.max(engine.clock.now().getTime() - claimedAt, 0);
+  const elapsed = stopwatch(engine.clock);
   const delegated = task && { task, ranMs: () => task.ran_ms + elapsed() };
   return { lease, execution, delegated, ranMs: () => execution.ran_ms + elapsed(), unsaved: [], waits: [] };
 }
-
-/** A run that takes its worker down this often with nothing new recorded is the likely cause. */
-const MAX_RESUMES = 3;
 
 /** Does `work` on a claimed row, within the execution's time limit and while its status allows. */
 export async function takeTurn<T>(
@@ -32,14 +29,9 @@ export async function takeTurn<T>(
   { draining, halted }: Shutdown,
   work: (run: Run) => Promise<T>,
 ): Promise<T> {
-  const { resumes } = turn.delegated?.task ?? turn.execution;
   const { id, settings, catalog_id, workspace_id } = turn.execution;
-  if (resumes > MAX_RESUMES) {
-    throw new RunFailure(
-      "crash",
-      `The run was resumed ${MAX_RESUMES} times, and its server stopped each time before it got further.`,
-    );
-  }
+  if (keepsKillingServers(turn.delegated?.task ?? turn.execution))
+    throw new RunFailure("crash", `The run ${CRASHED_EACH_TIME}.`);
   const catalog = await readCatalog(engine, catalog_id, workspace_id);
   const log = engine.log.child({ execution_id: id });
   const limit = {

@@ -5,6 +5,7 @@ import { sql } from "kysely";
 import { DEFAULT_WORKSPACE, isSharedWith } from "../../access/actor.ts";
 import { currentCatalog } from "../../agents/catalog.ts";
 import { type Core, type Tx, transact } from "../../db/core.ts";
+import { takeLock } from "../../db/locks.ts";
 import { appendEvent, type ChangeOf } from "../../events/append.ts";
 import { describeError, errorCode, forbidden, invalid, notFound, Problem } from "../../lib/errors.ts";
 import { suggest } from "../../lib/text.ts";
@@ -72,8 +73,7 @@ export async function listTemplates(folder: string): Promise<Template[]> {
 }
 
 /** A database lock, so that it holds between servers and ends with a crash. */
-const lockTemplates = (tx: Tx) =>
-  sql`select pg_advisory_xact_lock(hashtext('watchbill.templates'))`.execute(tx.db);
+const lockTemplates = (tx: Tx) => sql.raw(takeLock("templates")).execute(tx.db);
 
 const report = (tx: Tx, change: ChangeOf<"template">, template: string) =>
   appendEvent(tx, { type: `template.${change}`, workspaceId: DEFAULT_WORKSPACE, payload: { template } });
