@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
 import { clusterFolder, openCluster } from "../src/db/embedded/cluster.ts";
+import { startRelay } from "../test/support/relay.ts";
 
 const TOKEN = "token-for-the-drill";
 const NAMES = ["alpha", "bravo", "charlie"];
@@ -23,6 +24,7 @@ async function retry(what, attempt) {
 /** A PostgreSQL of the drill's own, and servers on it that come back when they end, as under systemd. */
 export async function startFleet(folder, program, config) {
   const cluster = await openCluster(folder);
+  const relay = await startRelay(cluster.url);
   const configPath = join(folder, "watchbill.yaml");
   writeFileSync(configPath, stringify(config, { aliasDuplicateObjects: false }));
   /** Servers that were up, and ended without being killed. */
@@ -43,7 +45,7 @@ export async function startFleet(folder, program, config) {
     ];
     const env = {
       PATH: process.env.PATH,
-      DATABASE_URL: cluster.url,
+      DATABASE_URL: relay.url,
       WATCHBILL_SECRET_KEY: "secret-key-for-the-drill",
       WATCHBILL_TOKEN: TOKEN,
       DRILL_SERVER: server.name,
@@ -66,6 +68,8 @@ export async function startFleet(folder, program, config) {
   return {
     servers,
     falls,
+    /** The network between the servers and the database. */
+    relay,
     ready: () => retry("starting the servers", () => servers.every(({ url }) => url)),
     /** Asks one server after another until one answers with success, as a sender of webhooks would. */
     insist: (method, path, body, headers) =>
@@ -93,6 +97,7 @@ export async function startFleet(folder, program, config) {
       closing = true;
       for (const { signal } of servers) signal("SIGKILL");
       await Promise.all(servers.map(({ exited }) => exited));
+      relay.close();
       await cluster.leave();
     },
   };

@@ -3,22 +3,27 @@ import { setTimeout as sleep } from "node:timers/promises";
 /** Long enough for others to take over its work, so that it wakes as a stale owner. */
 const FREEZE_MS = 17_000;
 const ROUND_MS = 24_000;
+const READ_ONLY_MS = 5000;
+const LAST_ROUND_MS = 14_000;
+
+export const havocMsOf = (rounds) => rounds && rounds * ROUND_MS + LAST_ROUND_MS;
 
 /**
  * In each round one server is frozen and another killed while it is, and PostgreSQL crashes.
+ * In a last one, every connection to it goes silent, and then it switches over.
  * The seed picks which and when. Gives the strikes.
  */
-export async function wreakHavoc(fleet, chance, lastsMs, say) {
+export async function wreakHavoc(fleet, chance, rounds, say) {
   const strikes = [];
   async function strike(kind, server, afterMs, act) {
     await sleep(afterMs);
-    say(server ? `${kind} ${server.name}` : "crash PostgreSQL");
+    say(`${kind} ${server?.name ?? "PostgreSQL"}`);
     await act();
     strikes.push({ kind, server: server?.name });
   }
   const between = (least, most) => least + chance() * (most - least);
 
-  for (let elapsed = 0; elapsed < lastsMs; elapsed += ROUND_MS) {
+  for (let round = 0; round < rounds; round++) {
     const servers = [...fleet.servers];
     const pick = () => servers.splice(Math.floor(chance() * servers.length), 1)[0];
     const [frozen, killed, killedLater] = [pick(), pick(), pick()];
@@ -32,14 +37,18 @@ export async function wreakHavoc(fleet, chance, lastsMs, say) {
       strike("kill", killed, between(5000, 9000), () => killed.signal("SIGKILL")),
       strike("kill", killedLater, between(21_000, 24_000), () => killedLater.signal("SIGKILL")),
       // Not while the frozen one sleeps in every round, for losing its connections would disarm it.
-      strike(
-        "database",
-        undefined,
-        elapsed % (2 * ROUND_MS) ? between(10_000, 14_000) : between(22_000, 23_000),
-        () => fleet.crashDatabase(downMs),
+      strike("crash", undefined, round % 2 ? between(10_000, 14_000) : between(22_000, 23_000), () =>
+        fleet.crashDatabase(downMs),
       ),
       sleep(ROUND_MS),
     ]);
   }
+  if (rounds > 0)
+    await Promise.all([
+      strike("silence", undefined, between(2000, 3000), fleet.relay.silence),
+      strike("switch over", undefined, LAST_ROUND_MS - READ_ONLY_MS, () =>
+        fleet.relay.switchOver(() => sleep(READ_ONLY_MS)),
+      ),
+    ]);
   return strikes;
 }

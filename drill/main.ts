@@ -1,4 +1,4 @@
-// Three real servers on one database do a day's work while they are killed, frozen and failed.
+// Three real servers on one database do a day's work while they are killed, frozen and cut off.
 // What went wrong is then counted from what the model, the tool and the receiver saw.
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { seeded } from "./chance.ts";
 import { startFleet } from "./fleet.ts";
-import { wreakHavoc } from "./havoc.ts";
+import { havocMsOf, wreakHavoc } from "./havoc.ts";
 import { programFor } from "./sabotage.ts";
 import { SCENARIOS } from "./scenarios.ts";
 import { tally } from "./tally.ts";
@@ -21,8 +21,8 @@ const { values: options } = parseArgs({
     without: { type: "string" },
   },
 });
-const SIZES = { full: [200, 72_000], short: [40, 24_000], staged: [0, 0] };
-const [runs, havocMs] = SIZES[options.without ? "staged" : options.short ? "short" : "full"];
+const SIZES = { full: [200, 3], short: [40, 1], staged: [0, 0] };
+const [runs, rounds] = SIZES[options.without ? "staged" : options.short ? "short" : "full"];
 const PATIENCE_MS = options.short ? 45_000 : 90_000;
 
 const scenarios = Object.entries(SCENARIOS).filter(([name]) => name === (options.without ?? name));
@@ -63,7 +63,7 @@ function placeOrders(fleet, orders) {
   const unsent = orders.entries();
   async function sender() {
     for (const [at, order] of unsent) {
-      await sleep(Math.max(from + (at / orders.length) * havocMs - Date.now(), 0));
+      await sleep(Math.max(from + (at / orders.length) * havocMsOf(rounds) - Date.now(), 0));
       await place(fleet, order);
     }
   }
@@ -86,7 +86,7 @@ async function drill(fleet, world, orders) {
   const since = Date.now();
   await stageScenarios(fleet, world);
   const [strikes] = await Promise.all([
-    wreakHavoc(fleet, chanceFor("havoc"), havocMs, say),
+    wreakHavoc(fleet, chanceFor("havoc"), rounds, say),
     placeOrders(fleet, orders.slice(scenarios.length)),
   ]);
   const until = Date.now();
@@ -107,7 +107,7 @@ function report({ faults, scheduled, strikes }, { calls, writes, posts }) {
     `\n${orders.length} requested and ${scheduled} scheduled runs; ${calls.length} model calls (${failed(calls)} failed), ${writes.length} tool calls, ${posts.length} posts (${failed(posts)} failed).`,
   );
   console.log(
-    `Kills: ${struck("kill")}. Freezes: ${struck("freeze")}. PostgreSQL crashes: ${struck("database")}.\n`,
+    `Kills: ${struck("kill")}. Freezes: ${struck("freeze")}. PostgreSQL crashes: ${struck("crash")}. Silences: ${struck("silence")}. Switchovers: ${struck("switch over")}.\n`,
   );
   for (const [name, found] of Object.entries(faults))
     console.log(
