@@ -10,45 +10,13 @@ import { promisify } from "node:util";
 import { stringify } from "yaml";
 import { until } from "../../test/support/until.ts";
 import { BINARY, openBench } from "../support/bench.ts";
-import { percentile, report } from "../support/figures.ts";
+import { report } from "../support/figures.ts";
+import { timeDuring, timed, watchHealth } from "../support/watch.ts";
 import { trigger, workloadConfig } from "../support/workload.ts";
 
 const plan = [{ agent: "reader", description: "Look." }];
 const named = (count, prefix, make) =>
   Object.fromEntries(Array.from({ length: count }, (_, at) => [prefix + at, make(at)]));
-
-async function timed(work) {
-  const startedAt = performance.now();
-  await work();
-  return performance.now() - startedAt;
-}
-
-/** Does `step` again and again until `work` is over, and gives how long each took. */
-async function timeDuring(work, pauseMs, step) {
-  let isOver = false;
-  const over = work.finally(() => {
-    isOver = true;
-  });
-  const steps = [];
-  // None waits for the one before, or a stall would count as a single slow answer.
-  while (!isOver) {
-    steps.push(timed(step));
-    await sleep(pauseMs);
-  }
-  await over;
-  return Promise.all(steps);
-}
-
-async function watchHealth(server, work) {
-  let failures = 0;
-  const ask = () =>
-    fetch(`${server.url}/healthz`)
-      .then(async (response) => (await response.text()) && response.ok)
-      .catch(() => false);
-  const times = await timeDuring(work, 20, async () => (await ask()) || failures++);
-  report("  /healthz meanwhile, 99th percentile", [percentile(times, 0.99)], "ms");
-  if (failures > 0) console.log(`    ${failures} of ${times.length} answers were not 200`);
-}
 
 async function startReceiver(answer) {
   const receiver = { requests: 0 };
