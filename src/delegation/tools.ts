@@ -4,6 +4,7 @@ import { notFound } from "../lib/errors.ts";
 import { stringifyJson } from "../lib/json.ts";
 import { shorten } from "../lib/text.ts";
 import { parseInput } from "../lib/validation.ts";
+import { READ_RESULT } from "../loop/whole-texts.ts";
 import type { Ports } from "../runs/agent/run-agent.ts";
 import type { Transcript } from "../runs/journal/transcript.ts";
 import { provenanceOf } from "../runs/store.ts";
@@ -70,7 +71,8 @@ export const withinRole = (run: TaskRun, member: Member, team: Team, usual: Port
   tools: async () =>
     (await usual.tools()).map((tool) => ({
       ...tool,
-      hidden: !mayUse([{ role: member.role, roles: team.roles }], tool),
+      // It shows only what the member has been given already.
+      hidden: tool.name !== READ_RESULT && !mayUse([{ role: member.role, roles: team.roles }], tool),
     })),
   async beforeToolCall(call) {
     // Team tools run the guard themselves, under the team's lock.

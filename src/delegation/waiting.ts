@@ -2,7 +2,7 @@ import type { Tx } from "../db/core.ts";
 import { bullets, paragraphs } from "../lib/prose.ts";
 import { ofKind } from "../loop/entries.ts";
 import { AttemptFailure } from "../loop/interruptions.ts";
-import { fitMaterial } from "../loop/material.ts";
+import { fitWithFiles } from "../runs/files.ts";
 import type { Transcript } from "../runs/journal/transcript.ts";
 import { asEntry } from "../runs/mail.ts";
 import { provenanceOf } from "../runs/store.ts";
@@ -89,7 +89,7 @@ async function report(tx: Tx, run: TaskRun, member: Member, transcript: Transcri
   const next = impasse
     ? "Assign or cancel these tasks, or your own task fails."
     : "Hand out more work if it is needed. Otherwise give your final answer now.";
-  const fitted = fitMaterial(paragraphs(describeOutcomes(ended), impasse, next));
+  const fitted = await fitWithFiles(tx, run.execution, paragraphs(describeOutcomes(ended), impasse, next));
   await transcript.record([{ kind: "message", ...fitted, task_ids: ended.map(({ id }) => id) }], tx);
   return true;
 }

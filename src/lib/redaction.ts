@@ -1,4 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
+import { literalPattern } from "./text.ts";
 
 export const MASK = "[redacted]";
 
@@ -38,8 +39,6 @@ export interface Rule {
 export const isSecretName = (name: string) => SECRET_NAME.test(name);
 export const mayNameSecret = (name: string) => isSecretName(name) || LIKELY_SECRET_NAME.test(name);
 
-const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-
 function keep(rule: Rule): void {
   const key = `${rule.only ?? ""} ${rule.value}`;
   if (rules.has(key)) return;
@@ -72,7 +71,7 @@ export function rememberSecret(secret: string): void {
 export function rememberUrlPassword(url: string): void {
   const password = URL.canParse(url) ? new URL(url).password : "";
   if (!password) return;
-  keep({ value: password, only: new RegExp(`(?<=:)${literal(password)}(?=@)`, "g") });
+  keep({ value: password, only: new RegExp(`(?<=:)${literalPattern(password)}(?=@)`, "g") });
   rememberSecret(percentDecode(password));
 }
 
@@ -82,7 +81,7 @@ export function rememberUrlPassword(url: string): void {
  */
 export function rememberVariable(name: string, value: string): void {
   if (!value) return;
-  const assigned = String.raw`(?<=\b${literal(name)}[\\"' ]{0,3}[=:][\\"'\x60 ]{0,3})${literal(value)}(?![\w-])`;
+  const assigned = String.raw`(?<=\b${literalPattern(name)}[\\"' ]{0,3}[=:][\\"'\x60 ]{0,3})${literalPattern(value)}(?![\w-])`;
   keep({ value, only: new RegExp(assigned, "g") });
   rememberUrlPassword(value);
   if (mayNameSecret(name) || RANDOM_RUN.test(value)) rememberSecret(value);

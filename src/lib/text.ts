@@ -55,3 +55,6 @@ export function matchesGlob(pattern: string, name: string): boolean {
   }
   return name.length - last.length >= from && name.endsWith(last);
 }
+
+/** The source of a regular expression that fits just this text. */
+export const literalPattern = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");

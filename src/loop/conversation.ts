@@ -1,10 +1,18 @@
-import type { LanguageModelV4Message, SharedV4ProviderOptions } from "@ai-sdk/provider";
+import type {
+  LanguageModelV4FilePart,
+  LanguageModelV4Message,
+  LanguageModelV4TextPart,
+  LanguageModelV4ToolResultOutput,
+  SharedV4ProviderOptions,
+} from "@ai-sdk/provider";
 import { excerpt } from "../lib/excerpt.ts";
+import { idOf, type StoredFile } from "../lib/files.ts";
 import { parseJson } from "../lib/json.ts";
 import { isRecord, nestsDeeperThan } from "../lib/tree.ts";
 import { type ReplyPart, type ToolCall, toolCallsOf } from "../models/reply.ts";
 import type { ToolArguments } from "../tools/tool.ts";
 import type { Entry } from "./entries.ts";
+import type { Images } from "./images.ts";
 import { cutMaterial } from "./material.ts";
 
 const MAX_ARGUMENTS_DEPTH = 64;
@@ -41,35 +49,61 @@ function toContent(part: ReplyPart, longest: number) {
   return { type: "tool-call" as const, toolCallId: part.id, toolName: part.name, input, providerOptions };
 }
 
-const fromUser = (text: string): LanguageModelV4Message => ({
+const asText = (text: string) => ({ type: "text" as const, text });
+
+/** The images among an entry's files, or a note in the place of each that this request leaves out. */
+const imagesOf = (files: readonly StoredFile[] = [], images?: Images) =>
+  files.flatMap((file): (LanguageModelV4TextPart | LanguageModelV4FilePart)[] => {
+    const image = images?.get(file);
+    if (!image) return [];
+    if ("whyNot" in image) return [asText(`\n[You cannot see the image ${idOf(file)}: ${image.whyNot}.]`)];
+    return [{ type: "file", mediaType: file.content_type, data: { type: "data", data: image.base64 } }];
+  });
+
+type Shown = ReturnType<typeof imagesOf>;
+
+const fromUser = (text: string, shown: Shown): LanguageModelV4Message => ({
   role: "user",
-  content: [{ type: "text", text }],
+  content: [asText(text), ...shown],
 });
 
 /** For a call of an earlier attempt that failed before it had all its results. */
 const NO_RESULT = { output: "No result was recorded. Check before repeating this call.", is_error: true };
 
-function toResult(call: ToolCall, { output, is_error }: typeof NO_RESULT, longest: number) {
-  const value = excerpt(output, longest) || "(no output)";
-  return {
-    type: "tool-result" as const,
-    toolCallId: call.id,
-    toolName: call.name,
-    output: { type: is_error ? ("error-text" as const) : ("text" as const), value },
-  };
+function outputOf(text: string, isError: boolean, shown: Shown): LanguageModelV4ToolResultOutput {
+  if (shown.some(({ type }) => type === "file")) return { type: "content", value: [asText(text), ...shown] };
+  const notes = shown.map((part) => (part.type === "text" ? part.text : ""));
+  return { type: isError ? "error-text" : "text", value: text + notes.join("") };
 }
 
+const toResult = (
+  call: ToolCall,
+  { output, is_error }: typeof NO_RESULT,
+  longest: number,
+  shown: Shown = [],
+) => ({
+  type: "tool-result" as const,
+  toolCallId: call.id,
+  toolName: call.name,
+  output: outputOf(excerpt(output, longest) || "(no output)", is_error, shown),
+});
+
 /** A transcript as the messages of the next request. Each text but the task is cut to `longest`; no turn is left out. */
-export function toMessages(entries: readonly Entry[], longest = Infinity): LanguageModelV4Message[] {
+export function toMessages(
+  entries: readonly Entry[],
+  longest = Infinity,
+  images?: Images,
+): LanguageModelV4Message[] {
   const messages: LanguageModelV4Message[] = [];
   let calls: ToolCall[] = [];
   let results: ReturnType<typeof toResult>[] = [];
   for (const entry of entries) {
     if (entry.kind === "prompt") {
       if (entry.system) messages.push({ role: "system", content: entry.system });
-      messages.push(fromUser(cutMaterial(entry.user, Math.max(longest, MIN_INSTRUCTION_LENGTH))));
+      const user = cutMaterial(entry.user, Math.max(longest, MIN_INSTRUCTION_LENGTH));
+      messages.push(fromUser(user, imagesOf(entry.files, images)));
     } else if (entry.kind === "message") {
-      messages.push(fromUser(cutInstruction(entry.text, longest)));
+      messages.push(fromUser(cutInstruction(entry.text, longest), imagesOf(entry.files, images)));
     } else if (entry.kind === "reply") {
       // Anthropic refuses a text block that is blank.
       const parts = entry.parts.filter((part) => part.type !== "text" || part.text.trim());
@@ -80,7 +114,7 @@ export function toMessages(entries: readonly Entry[], longest = Infinity): Langu
     } else if (entry.kind === "tool_result") {
       // Results are recorded as they finish, but go back in the order of their calls.
       const call = calls[entry.call];
-      if (call) results[entry.call] = toResult(call, entry, longest);
+      if (call) results[entry.call] = toResult(call, entry, longest, imagesOf(entry.files, images));
     }
   }
   return messages;

@@ -5,8 +5,9 @@ import { Reply, Usage } from "../models/reply.ts";
 
 const call = z.int().describe("Which of the latest reply's tool calls, from 0.");
 const tool = z.string();
-const cut = z.array(z.string()).optional().describe("The sections that were too long to be shown whole.");
+const cut = z.array(z.string()).optional().describe("The sections of which some text could not be read.");
 const files = z.array(StoredFile).optional().describe("The images and files that its text mentions.");
+const whole = z.array(StoredFile).optional().describe("The texts of which it shows only the ends.");
 
 /** How requests to a model change from one of its faults on. */
 export const Adjustments = z.object({
@@ -16,16 +17,19 @@ export const Adjustments = z.object({
     .describe("Tool results, earlier turns and the prompt's material are cut to this many characters."),
   no_schema: z.boolean().optional(),
   no_tools: z.boolean().optional(),
+  no_images: z.boolean().optional(),
 });
 export type Adjustments = z.infer<typeof Adjustments>;
 
 /** One line of a transcript. Replaying them is all that resuming takes. */
 export const Entry = z.discriminatedUnion("kind", [
-  z.object({ kind: z.literal("prompt"), system: z.string(), user: z.string(), cut }),
+  z.object({ kind: z.literal("prompt"), system: z.string(), user: z.string(), cut, whole, files }),
   z.object({
     kind: z.literal("message"),
     text: z.string(),
     cut,
+    whole,
+    files,
     message_id: z.int().optional(),
     task_ids: z.array(z.int()).optional().describe("The tasks whose outcomes it reports."),
   }),
@@ -47,7 +51,8 @@ export const Entry = z.discriminatedUnion("kind", [
     arguments: z.string(),
     output: z.string(),
     is_error: z.boolean(),
-    cut: z.boolean().optional().describe("The output is only a part of what the tool had."),
+    cut: z.boolean().optional().describe("Some of what the tool had could not be read."),
+    whole,
     files,
     outcome_unknown: z.boolean().optional().describe("It was sent, and may or may not have taken effect."),
     ends_turn: z.boolean().optional(),

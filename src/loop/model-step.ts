@@ -1,4 +1,5 @@
 import { type Clock, later } from "../lib/clock.ts";
+import type { StoredFile } from "../lib/files.ts";
 import type { ModelRequest } from "../models/call.ts";
 import type { NamedModel } from "../models/choice.ts";
 import { type FaultKind, ModelFault } from "../models/faults.ts";
@@ -6,6 +7,7 @@ import { type Reply, textOf, toolCallsOf } from "../models/reply.ts";
 import { type Tool, wireName } from "../tools/tool.ts";
 import { toMessages } from "./conversation.ts";
 import { type Entry, type EntryOf, ofKind, sinceLastReply } from "./entries.ts";
+import { loadImages } from "./images.ts";
 import { AttemptFailure } from "./interruptions.ts";
 import type { Journal } from "./ports.ts";
 import { adjustmentsFor, retryFor } from "./retry-policy.ts";
@@ -21,6 +23,7 @@ export interface ModelPorts {
   /** Those that have failed for good, for all who share this map. */
   givenUp: Map<string, AttemptFailure>;
   clock: Clock;
+  readFile(file: StoredFile): Promise<Buffer | undefined>;
   waitUntil(time: Date): Promise<void>;
   /** Makes one call. Throws a `ModelFault` if it gives no whole reply. */
   send(model: NamedModel, request: ModelRequest): Promise<Reply>;
@@ -65,10 +68,15 @@ export async function askModel<Tx>(
   const retryAt = ofKind(sinceLastReply(entries), "fault").at(-1)?.retry_at;
   if (retryAt) await ports.waitUntil(new Date(retryAt));
   const conversation = journal.conversation();
-  const { longest_text, no_schema, no_tools } = adjustmentsFor(model, conversation);
+  const { longest_text, no_schema, no_tools, no_images } = adjustmentsFor(model, conversation);
+  const images = await loadImages(
+    conversation,
+    no_images ? { ...model, images: false } : model,
+    ports.readFile,
+  );
   const request: ModelRequest = {
     ...options,
-    prompt: toMessages(conversation, longest_text),
+    prompt: toMessages(conversation, longest_text, images),
     responseFormat: no_schema ? undefined : responseFormat,
     tools: no_tools || tools.length === 0 ? undefined : tools.map(asFunction),
   };
@@ -84,7 +92,8 @@ export async function askModel<Tx>(
     fault = error;
   }
   const toolsAreOptional = tools.every(({ optional }) => optional);
-  const retry = retryFor({ fault, model, request, toolsAreOptional, entries, conversation });
+  const hasImages = [...images.values()].some((image) => "base64" in image);
+  const retry = retryFor({ fault, model, request, toolsAreOptional, hasImages, entries, conversation });
   const retry_at = retry && later(ports.clock.now(), Math.ceil(retry.afterMs)).toISOString();
   const { kind, message, usage } = fault;
   return {

@@ -51,6 +51,8 @@ export interface ToolPorts<Tx> {
   /** Whose work it is, as `offload` takes it. */
   owner: string;
   maxResultChars: number;
+  /** Whoever gets the results has `read_result`, so those that are cut are worth storing. */
+  canReadOn?: boolean;
   clock: Clock;
   signal: AbortSignal;
 }

@@ -24,6 +24,7 @@ export interface FailedCall {
   model: NamedModel;
   request: ModelRequest;
   toolsAreOptional: boolean;
+  hasImages: boolean;
   entries: readonly Entry[];
   conversation: readonly Entry[];
 }
@@ -36,9 +37,9 @@ export const adjustmentsFor = (model: NamedModel, entries: readonly Entry[]): Ad
   Object.assign({}, ...faultsOf(entries, model).map(({ concessions }) => concessions));
 
 /** The mildest cut that makes the request much smaller, else the hardest if it makes it smaller at all. */
-function shrink({ request, conversation }: FailedCall): Retry | undefined {
-  const failed = stringifyJson(request.prompt).length;
-  const sizeAt = (cut: number) => stringifyJson(toMessages(conversation, cut)).length;
+function shrink({ model, conversation }: FailedCall): Retry | undefined {
+  const sizeAt = (cut?: number) => stringifyJson(toMessages(conversation, cut)).length;
+  const failed = sizeAt(adjustmentsFor(model, conversation).longest_text);
   let cut = failed;
   while (cut > MIN_CUT_LENGTH && sizeAt(cut) > failed * SHRINK_TO)
     cut = Math.max(Math.floor(cut * 0.75), MIN_CUT_LENGTH);
@@ -50,6 +51,12 @@ function simplify({ fault, request, toolsAreOptional }: FailedCall): Retry | und
     return { afterMs: 0, adjustments: { no_tools: true } };
   // Perhaps it was the JSON schema, which the prompt repeats for servers that take none.
   return request.responseFormat ? { afterMs: 0, adjustments: { no_schema: true } } : undefined;
+}
+
+/** Images go first if the fault names them, and otherwise last. */
+function remedy(call: FailedCall, usual: (call: FailedCall) => Retry | undefined): Retry | undefined {
+  if (!call.hasImages) return usual(call);
+  return (!call.fault.concernsImages && usual(call)) || { afterMs: 0, adjustments: { no_images: true } };
 }
 
 /** Gives nothing if asking this model again is pointless. */
@@ -70,9 +77,9 @@ export function retryFor(call: FailedCall): Retry | undefined {
         ? { afterMs: 0 }
         : undefined;
     case "context":
-      return shrink(call);
+      return remedy(call, shrink);
     case "rejected":
-      return simplify(call);
+      return remedy(call, simplify);
     default:
       return undefined;
   }

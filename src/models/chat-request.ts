@@ -1,4 +1,9 @@
-import type { LanguageModelV4CallOptions, LanguageModelV4Message } from "@ai-sdk/provider";
+import type {
+  LanguageModelV4CallOptions,
+  LanguageModelV4Message,
+  LanguageModelV4ToolResultOutput,
+  LanguageModelV4ToolResultPart,
+} from "@ai-sdk/provider";
 import { stringifyJson } from "../lib/json.ts";
 
 /** The key under which a reply's parts keep what a chat-completions server wants back. */
@@ -29,39 +34,61 @@ function toAssistantMessage(parts: AssistantParts, refuses: Refusals) {
   };
 }
 
-type WireMessage = { role: string; content: string | null };
+type WirePart = { type: "text"; text: string } | { type: "image_url"; image_url: { url: string } };
+type WireMessage = { role: string; content: string | null | WirePart[] };
+type Content = Extract<LanguageModelV4ToolResultOutput, { type: "content" }>["value"];
+
+const textIn = (content: Content) => content.map((part) => (part.type === "text" ? part.text : "")).join("");
+
+const imagesIn = (content: Content) =>
+  content.flatMap((part): WirePart[] =>
+    part.type === "file" && part.data.type === "data"
+      ? [{ type: "image_url", image_url: { url: `data:${part.mediaType};base64,${part.data.data}` } }]
+      : [],
+  );
+
+/** Plain text where there is no image, which is all that some servers take. */
+const fromUser = (text: string, images: WirePart[]): WireMessage => ({
+  role: "user",
+  content: images.length > 0 ? [{ type: "text", text }, ...images] : text,
+});
+
+/** The protocol has no images in a tool's message, so they follow in the user's. */
+function toToolMessages(results: LanguageModelV4ToolResultPart[]): WireMessage[] {
+  const texts = results.map(({ toolCallId, output }) => ({
+    role: "tool",
+    tool_call_id: toolCallId,
+    content: output.type === "content" ? textIn(output.value) : "value" in output ? String(output.value) : "",
+  }));
+  const images = results.flatMap(({ output }) => (output.type === "content" ? imagesIn(output.value) : []));
+  return images.length > 0 ? [...texts, fromUser("The images in those results, in order:", images)] : texts;
+}
 
 function toMessages(message: LanguageModelV4Message, refuses: Refusals): WireMessage[] {
   switch (message.role) {
     case "system":
       return [{ role: "system", content: message.content }];
     case "user":
-      return [
-        {
-          role: "user",
-          content: message.content.map((part) => (part.type === "text" ? part.text : "")).join(""),
-        },
-      ];
+      return [fromUser(textIn(message.content), imagesIn(message.content))];
     case "assistant":
       return [toAssistantMessage(message.content, refuses)];
     case "tool":
-      return message.content
-        .filter((part) => part.type === "tool-result")
-        .map(({ toolCallId, output }) => ({
-          role: "tool",
-          tool_call_id: toolCallId,
-          content: "value" in output ? String(output.value) : "",
-        }));
+      return toToolMessages(message.content.filter((part) => part.type === "tool-result"));
   }
 }
+
+const asParts = ({ content }: WireMessage): WirePart[] =>
+  Array.isArray(content) ? content : [{ type: "text", text: content ?? "" }];
 
 /** Several chat templates refuse two user turns in a row, which mail would otherwise make. */
 function joinUserTurns(messages: WireMessage[]) {
   const joined: typeof messages = [];
   for (const message of messages) {
     const last = joined.at(-1);
-    if (last?.role === "user" && message.role === "user") last.content += `\n\n${message.content}`;
-    else joined.push(message);
+    if (last?.role !== "user" || message.role !== "user") joined.push(message);
+    else if (typeof last.content === "string" && typeof message.content === "string")
+      last.content += `\n\n${message.content}`;
+    else last.content = [...asParts(last), ...asParts(message)];
   }
   return joined;
 }

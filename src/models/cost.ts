@@ -1,5 +1,6 @@
 import type { LanguageModelV4CallOptions, LanguageModelV4Usage } from "@ai-sdk/provider";
 import { stringifyJson } from "../lib/json.ts";
+import { isRecord } from "../lib/tree.ts";
 import { DRIVERS } from "./providers.ts";
 import type { Usage } from "./reply.ts";
 import type { Model } from "./schema.ts";
@@ -9,7 +10,19 @@ type Request = Pick<LanguageModelV4CallOptions, "prompt" | "tools" | "maxOutputT
 /** What a reply is taken to reach at most where no `max_tokens` says. */
 const ASSUMED_OUTPUT_TOKENS = 8192;
 
-const estimateTokens = (content: unknown) => Math.ceil(Buffer.byteLength(stringifyJson(content)) / 4);
+/** Providers scale an image down to about this, whatever its size in bytes. */
+const TOKENS_AN_IMAGE = 1600;
+
+function estimateTokens(content: unknown): number {
+  let images = 0;
+  const text = stringifyJson(content, (_, value) => {
+    if (!isRecord(value) || value.type !== "file" || !isRecord(value.data) || value.data.type !== "data")
+      return value;
+    images++;
+    return null;
+  });
+  return Math.ceil(Buffer.byteLength(text) / 4) + images * TOKENS_AN_IMAGE;
+}
 
 /** USD a token, of each kind. */
 function ratesOf({ price, provider }: Model) {

@@ -41,6 +41,7 @@ export class ModelFault extends Error {
   readonly kind: FaultKind;
   readonly retryAfterMs: number | undefined;
   readonly concernsTools: boolean;
+  readonly concernsImages: boolean;
   /** What the provider said, made safe to show. */
   readonly detail: string;
   /** No call was made, because others have just met this fault. */
@@ -54,6 +55,7 @@ export class ModelFault extends Error {
     this.kind = kind;
     this.detail = said.slice(2);
     this.concernsTools = /tool|function/i.test(detail);
+    this.concernsImages = /image|vision|multi-?modal|HTTP 413/i.test(detail);
     this.retryAfterMs = retryAfterMs;
   }
 }
@@ -68,6 +70,8 @@ const SPENT = /insufficient[_ ](?:quota|balance|credits)|credit balance is too l
 const BAD_KEY = /API[_ ]key[_ ](?:not valid|invalid)/i;
 // Ollama says so with a 400, OpenRouter with a 404 and llama.cpp with a 500.
 const NO_TOOLS = /support (?:tool|function)|tools param requires|tool.choice.{0,10} requires/i;
+// OpenRouter says so with a 404, and llama.cpp and Ollama with a 500.
+const NO_IMAGES = /image input/i;
 
 /** What an error inside a stream would have been as a status, by the names that providers give it. */
 const STATUS_BY_NAME: [RegExp, number][] = [
@@ -82,7 +86,7 @@ function kindOf(status: number | undefined, text: string): FaultKind {
   if (status === 402 || SPENT.test(text)) return "quota";
   if (status === 429) return "rate_limit";
   if (status === 413 || CONTEXT.test(text)) return "context";
-  if (NO_TOOLS.test(text)) return "rejected";
+  if (NO_TOOLS.test(text) || NO_IMAGES.test(text)) return "rejected";
   if (status === 401 || status === 403 || BAD_KEY.test(text)) return "auth";
   if (status === 404 || status === 405 || (status && status >= 300 && status < 400)) return "not_found";
   const passing = status === undefined || status < 400 || status >= 500 || status === 408 || status === 409;

@@ -26,6 +26,8 @@ interface Driver {
   options?: SharedV4ProviderOptions;
   /** Whether its library parses the arguments of tool calls itself, and so rounds large integers. */
   roundsArguments?: boolean;
+  /** In bytes, where it is below what a whole request may hold. */
+  maxImageSize?: number;
   /** For a provider that caches only where asked: how to ask, and the cost as a multiple of the input price. */
   cache?: { mark: SharedV4ProviderOptions; price: { read: number; write: number } };
 }
@@ -50,6 +52,8 @@ export const DRIVERS: Record<Provider, Driver> = {
     baseUrl: "https://api.anthropic.com/v1",
     open: async (connection, model) =>
       (await import("@ai-sdk/anthropic")).createAnthropic(withVersion(connection, "v1"))(model),
+    // Its limit is 5 MB of base64.
+    maxImageSize: 3_750_000,
     cache: {
       mark: { anthropic: { cacheControl: { type: "ephemeral" } } },
       price: { read: 0.1, write: 1.25 },

@@ -17,6 +17,10 @@ export const Model = z
     timeout: Duration.default("2m").describe("The longest wait for the next piece of output."),
     retries: z.int().min(0).max(20).default(5).describe("Further tries after a passing fault."),
     max_tokens: z.int().positive().optional().describe("The longest reply."),
+    images: z
+      .boolean()
+      .optional()
+      .describe("False if it takes no images. Left out, its first refusal shows that."),
     price: z
       .object({
         input: z.number().min(0),

@@ -3,9 +3,10 @@ import { sql } from "kysely";
 import { readBlob, storeBlob } from "../blobs/store.ts";
 import type { Core } from "../db/core.ts";
 import { invalid } from "../lib/errors.ts";
-import { type FileContent, idOf, labelsOf, MAX_FILE_SIZE, StoredFile } from "../lib/files.ts";
+import { type FileContent, idOf, idsMentionedIn, labelsOf, MAX_FILE_SIZE, StoredFile } from "../lib/files.ts";
 import { redact } from "../lib/redaction.ts";
 import { suggest } from "../lib/text.ts";
+import { fitMaterial } from "../loop/material.ts";
 import type { Execution } from "./store.ts";
 
 declare module "../db/database.ts" {
@@ -74,4 +75,18 @@ export async function openFile(core: Core, run: Owner, wanted: string) {
     message: `This run has no file or stored result "${wanted}".`,
     fix: files.length > 0 ? suggest(wanted, files.map(idOf)) : undefined,
   });
+}
+
+/** A prompt brought within the limit, with the run's files that it mentions: a person's, or earlier tasks'. */
+export async function fitWithFiles(core: Core, run: Owner, prompt: string) {
+  const fitted = await fitMaterial(prompt, (file) => keepFile(core, run, file));
+  const files = await filesMentionedIn(core, run.id, fitted.text);
+  return { ...fitted, files: files.length > 0 ? files : undefined };
+}
+
+export async function filesMentionedIn(core: Core, executionId: string, text: string): Promise<StoredFile[]> {
+  const ids = [...new Set(idsMentionedIn(text))];
+  if (ids.length === 0) return [];
+  const byId = new Map((await listFiles(core, executionId)).map((file) => [idOf(file), file]));
+  return ids.flatMap((id) => byId.get(id) ?? []);
 }

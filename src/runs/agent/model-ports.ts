@@ -1,3 +1,4 @@
+import { readBlob } from "../../blobs/store.ts";
 import { sleepUntil } from "../../lib/clock.ts";
 import { ofKind } from "../../loop/entries.ts";
 import { AttemptFailure } from "../../loop/interruptions.ts";
@@ -74,6 +75,7 @@ export function modelPorts(
     chain,
     givenUp,
     clock,
+    readFile: ({ sha256 }) => readBlob(run, execution.workspace_id, sha256),
     async waitUntil(until) {
       const wait = until.getTime() - clock.now().getTime();
       if (wait > MAX_HELD_WAIT_MS) throw new Waiting({ until });

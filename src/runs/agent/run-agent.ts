@@ -6,15 +6,16 @@ import { toMs } from "../../lib/duration.ts";
 import type { Entry } from "../../loop/entries.ts";
 import { AttemptFailure } from "../../loop/interruptions.ts";
 import { runLoop } from "../../loop/loop.ts";
-import { fitMaterial } from "../../loop/material.ts";
 import { askModel } from "../../loop/model-step.ts";
 import type { LoopAnswer, LoopPorts } from "../../loop/ports.ts";
 import type { Answer } from "../../tasks/schema.ts";
 import type { Tool } from "../../tools/tool.ts";
+import { fitWithFiles } from "../files.ts";
 import { openTranscript, type Transcript, type TranscriptName } from "../journal/transcript.ts";
 import { openMailbox } from "../mail.ts";
 import type { Run } from "../worker/run.ts";
 import { modelPorts } from "./model-ports.ts";
+import { readResultTools } from "./read-result.ts";
 import { NOTHING_TO_REPORT } from "./silence.ts";
 import { findTools, toolPorts } from "./tool-ports.ts";
 
@@ -35,11 +36,11 @@ export interface Assignment extends Omit<TranscriptName, "agent"> {
   ports?(usual: Ports): Partial<Ports>;
 }
 
-async function openingOf({ goesOnFrom, prompt }: Assignment): Promise<Entry> {
+async function openingOf(run: Run, { goesOnFrom, prompt }: Assignment): Promise<Entry> {
   if (goesOnFrom) return { kind: "message", text: goesOnFrom.note };
   const { system, user } = await prompt();
-  const { text, cut } = fitMaterial(user);
-  return { kind: "prompt", system, user: text, cut };
+  const { text, ...rest } = await fitWithFiles(run, run.execution, user);
+  return { kind: "prompt", system, user: text, ...rest };
 }
 
 function usualPorts(run: Run, assignment: Assignment, journal: Transcript, signal: AbortSignal): Ports {
@@ -47,18 +48,19 @@ function usualPorts(run: Run, assignment: Assignment, journal: Transcript, signa
   const settings = { temperature: agent.temperature, topP: agent.top_p, maxOutputTokens: agent.max_tokens };
   const readMail = openMailbox(run, journal, agent.name);
   let found: Promise<Tool<Tx>[]> | undefined;
-  function tools() {
+  async function tools() {
     found ??= findTools(run, agent.tools, agent.hosts).then((its) => [
       ...its,
       ...(assignment.tools?.(journal) ?? []),
     ]);
-    return found;
+    return [...(await found), ...readResultTools(run, journal)];
   }
   return {
     ...toolPorts(run, journal, tools),
+    canReadOn: true,
     journal,
     signal,
-    opening: () => openingOf(assignment),
+    opening: () => openingOf(run, assignment),
     beforeModelCall: readMail,
     callModel: (offered) =>
       askModel(modelPorts(run, journal, agent.model, signal), journal, {

@@ -2,6 +2,7 @@ import type { Tx } from "../../db/core.ts";
 import { conflict } from "../../lib/errors.ts";
 import { ofKind } from "../../loop/entries.ts";
 import { gapsIn } from "../../loop/gaps.ts";
+import { hasUnopenedCut, READ_RESULT } from "../../loop/whole-texts.ts";
 import { toolCallsOf } from "../../models/reply.ts";
 import { type Tool, textResult } from "../../tools/tool.ts";
 import type { Transcript } from "../journal/transcript.ts";
@@ -15,6 +16,8 @@ function requireAllSeen(transcript: Transcript): void {
   const gaps = gapsIn(transcript.conversation());
   if (gaps.length > 0)
     throw mustSpeak(`You have not seen everything: ${describeGaps(gaps)}. Say what you found in the rest.`);
+  if (hasUnopenedCut(transcript.conversation()))
+    throw mustSpeak(`You have not seen everything. Read or search what was cut first, with ${READ_RESULT}.`);
   const calls = toolCallsOf(ofKind(transcript.entries, "reply").at(-1)?.parts ?? []);
   if (calls.some(({ name }) => name !== NOTHING_TO_REPORT))
     throw mustSpeak("Read the results of your other calls first, and then call this alone.");

@@ -1,0 +1,82 @@
+import { isUtf8 } from "node:buffer";
+import { z } from "zod";
+import { decodeText } from "../../lib/encoding.ts";
+import { invalid } from "../../lib/errors.ts";
+import { idOf } from "../../lib/files.ts";
+import { redact } from "../../lib/redaction.ts";
+import { head, literalPattern } from "../../lib/text.ts";
+import { parseInput } from "../../lib/validation.ts";
+import { isImage } from "../../loop/images.ts";
+import { filesIn, READ_RESULT, wholeTextsIn } from "../../loop/whole-texts.ts";
+import { fileResult, type Tool, textResult, toModelSchema } from "../../tools/tool.ts";
+import { openFile } from "../files.ts";
+import type { Transcript } from "../journal/transcript.ts";
+import type { Run } from "../worker/run.ts";
+
+const Reading = z.object({
+  result: z.string().max(200).optional().describe("Its id. The default is the latest that was cut."),
+  offset: z.int().min(0).optional().describe("Where to start, in characters from 0."),
+  search: z.string().max(1000).optional().describe("Text to find, in any letter case. Not a pattern."),
+});
+const READING_SCHEMA = toModelSchema(Reading);
+
+/** How much is shown on each side of a match. */
+const CONTEXT_CHARS = 200;
+
+function page(text: string, offset: number, max: number): string {
+  if (offset >= text.length) return `[It has only ${text.length} characters.]`;
+  const shown = head(text.slice(offset, offset + max + 1), max);
+  const end = offset + shown.length;
+  const next = end < text.length ? `Read on with offset ${end}.` : "That is the end.";
+  return `${shown.toWellFormed()}\n[Characters ${offset} to ${end} of ${text.length}. ${next}]`;
+}
+
+function matches(text: string, search: string, offset: number, max: number): string {
+  const pattern = new RegExp(literalPattern(search), "gi");
+  pattern.lastIndex = offset;
+  let found = "";
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+    const start = Math.max(match.index - CONTEXT_CHARS, 0);
+    const end = pattern.lastIndex + CONTEXT_CHARS;
+    const piece = `[From offset ${start}]\n${text.slice(start, end).toWellFormed()}\n`;
+    if (found && found.length + piece.length > max)
+      return `${found}[There are more. Search again with offset ${match.index}.]`;
+    found += piece;
+    // A match that lies wholly in this piece has been shown.
+    pattern.lastIndex = Math.max(end - search.length + 1, pattern.lastIndex);
+  }
+  return found ? `${found}[There are no more.]` : `[It is not in characters ${offset} to ${text.length}.]`;
+}
+
+function textOf({ bytes, name, content_type }: Awaited<ReturnType<typeof openFile>>): string {
+  if (content_type.startsWith("text/") || isUtf8(bytes)) return redact(decodeText(bytes));
+  throw invalid({ code: "not_text", message: `${name} is ${content_type}, which cannot be read as text.` });
+}
+
+/** Offered only once there is something to read, so that other requests stay as small as they were. */
+export function readResultTools(run: Run, transcript: Transcript): Tool[] {
+  const entries = transcript.conversation();
+  const latest = wholeTextsIn(entries).at(-1) ?? filesIn(entries).at(-1);
+  if (!latest) return [];
+  const tool: Tool = {
+    name: READ_RESULT,
+    description: "Reads on in a text that was cut, or finds text in it. It also opens a file, by its id.",
+    inputSchema: READING_SCHEMA,
+    optional: true,
+    effect: "read-only",
+    scope: "run",
+    async call(args) {
+      // Models fill optional arguments with null.
+      const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
+      const { result, offset = 0, search } = parseInput(Reading, given);
+      const file = await openFile(run, run.execution, result || idOf(latest));
+      if (isImage(file) && !isUtf8(file.bytes))
+        return fileResult({ bytes: file.bytes, name: file.name, contentType: file.content_type });
+      const text = textOf(file);
+      const max = run.catalog.tools.max_result_chars;
+      const shown = search ? matches(text, search, offset, max) : page(text, offset, max);
+      return { ...textResult(shown), neverCut: true };
+    },
+  };
+  return [tool];
+}
