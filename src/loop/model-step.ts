@@ -4,6 +4,7 @@ import type { ModelRequest } from "../models/call.ts";
 import type { NamedModel } from "../models/choice.ts";
 import { type FaultKind, ModelFault } from "../models/faults.ts";
 import { type Reply, textOf, toolCallsOf } from "../models/reply.ts";
+import { withDefaults } from "../models/tool-schema.ts";
 import { type Tool, wireName } from "../tools/tool.ts";
 import { toMessages } from "./conversation.ts";
 import { type Entry, type EntryOf, ofKind, sinceLastReply } from "./entries.ts";
@@ -54,7 +55,7 @@ function chooseModel({ chain, givenUp }: ModelPorts, entries: readonly Entry[]):
 }
 
 const asFunction = ({ name, description, inputSchema }: Tool<never>) =>
-  ({ type: "function", name: wireName(name), description, inputSchema }) as const;
+  ({ type: "function", name: wireName(name), description, inputSchema: withDefaults(inputSchema) }) as const;
 
 /** Makes one model call, and gives its reply or its fault. Throws once no model is left to ask. */
 export async function askModel<Tx>(

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { sql } from "kysely";
 import { readBlob, storeBlob } from "../blobs/store.ts";
 import type { Core } from "../db/core.ts";
-import { invalid } from "../lib/errors.ts";
+import { invalid, notFound } from "../lib/errors.ts";
 import { type FileContent, idOf, idsMentionedIn, labelsOf, MAX_FILE_SIZE, StoredFile } from "../lib/files.ts";
 import { redact } from "../lib/redaction.ts";
 import { suggest } from "../lib/text.ts";
@@ -70,7 +70,7 @@ export async function openFile(core: Core, run: Owner, wanted: string) {
     });
   const bytes = file && (await readBlob(core, run.workspace_id, file.sha256));
   if (file && bytes) return { ...file, bytes };
-  throw invalid({
+  throw notFound({
     code: "file_not_found",
     message: `This run has no file or stored result "${wanted}".`,
     fix: files.length > 0 ? suggest(wanted, files.map(idOf)) : undefined,

@@ -196,13 +196,21 @@ export type TranscriptEntry = ({
   kind: "prompt";
   system: string;
   user: string;
-  /** The sections that were too long to be shown whole. */
+  /** The sections of which some text could not be read. */
   cut?: string[];
+  /** The texts of which it shows only the ends. */
+  whole?: StoredFile[];
+  /** The images and files that its text mentions. */
+  files?: StoredFile[];
 } | {
   kind: "message";
   text: string;
-  /** The sections that were too long to be shown whole. */
+  /** The sections of which some text could not be read. */
   cut?: string[];
+  /** The texts of which it shows only the ends. */
+  whole?: StoredFile[];
+  /** The images and files that its text mentions. */
+  files?: StoredFile[];
   message_id?: number;
   /** The tasks whose outcomes it reports. */
   task_ids?: number[];
@@ -241,6 +249,7 @@ export type TranscriptEntry = ({
     longest_text?: number;
     no_schema?: boolean;
     no_tools?: boolean;
+    no_images?: boolean;
   };
   usage?: {
     input_tokens: number;
@@ -261,8 +270,10 @@ export type TranscriptEntry = ({
   arguments: string;
   output: string;
   is_error: boolean;
-  /** The output is only a part of what the tool had. */
+  /** Some of what the tool had could not be read. */
   cut?: boolean;
+  /** The texts of which it shows only the ends. */
+  whole?: StoredFile[];
   /** The images and files that its text mentions. */
   files?: StoredFile[];
   /** It was sent, and may or may not have taken effect. */
@@ -2029,6 +2040,8 @@ export interface Operations {
   }>;
   /** Download a file that an agent attached to a result. `GET /v1/attachments/{attachment_id}` */
   downloadAttachment(attachment_id: string | number, options?: CallOptions): Promise<Blob>;
+  /** Download a file of a run's transcript: a tool's, a person's, or a text that was cut. `GET /v1/executions/{exec_id}/files/{file_id}` */
+  downloadFile(exec_id: string | number, file_id: string | number, options?: CallOptions): Promise<Blob>;
   /** Add an event to the log. `POST /v1/events` */
   publishEvent(body: Envelope, options?: CallOptions): Promise<{
     event_id: string;
@@ -3154,6 +3167,7 @@ export const ROUTES: Record<keyof Operations, Route> = {
   streamSteps: {"method":"GET","path":"/v1/executions/{exec_id}/steps","reply":"stream"},
   getConversation: {"method":"GET","path":"/v1/robots/{id}/conversations/{conversation_id}","reply":"json"},
   downloadAttachment: {"method":"GET","path":"/v1/attachments/{attachment_id}","reply":"file"},
+  downloadFile: {"method":"GET","path":"/v1/executions/{exec_id}/files/{file_id}","reply":"file"},
   publishEvent: {"method":"POST","path":"/v1/events","takes":"body","reply":"json"},
   listEvents: {"method":"GET","path":"/v1/events","takes":"query","reply":"json"},
   streamEvents: {"method":"GET","path":"/v1/events/stream","takes":"query","reply":"stream"},

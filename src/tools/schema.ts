@@ -53,7 +53,7 @@ export const McpServer = z
     workspaces,
   })
   .refine((server) => !server.command !== !server.url, {
-    error: "Give either a command (stdio) or a url (Streamable HTTP).",
+    error: "Give either a command (stdio) or a url (Streamable HTTP or SSE).",
   });
 export type McpServer = z.infer<typeof McpServer>;
 

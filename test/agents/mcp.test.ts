@@ -61,7 +61,9 @@ test("a 5 MB result is cut to the cap, with a note", async () => {
   const ship = await start({ ops: testMcpServer().settings }, obedient);
   expect((await ship.run("bot", "ops__flood")).status).toBe("completed");
   expect(ship.model.calls[1].results).toEqual([
-    expect.stringMatching(/^x{10000}\n\[cut: 4980000 characters are left out here.*\]\nx{10000}$/),
+    expect.stringMatching(
+      /^x{10000}\n\[cut: 4980000 characters are left out here.*\]\nx{10000}\n.*read_result.*$/,
+    ),
   ]);
 });
 
@@ -131,10 +133,10 @@ test("the reference filesystem server reads and writes, for an agent and for a p
   expect((await ship.run("direct")).delivery.content.body).toBe("héllo!");
 });
 
-test("the reference everything server works over stdio and Streamable HTTP, across its own restart", async () => {
-  const port = await freePort();
-  async function startRemote() {
-    const child = spawn(process.execPath, [referenceServer("everything"), "streamableHttp"], {
+test("the reference everything server works over stdio, Streamable HTTP and SSE, across its own restart", async () => {
+  const [port, ssePort] = [await freePort(), await freePort()];
+  async function startRemote(transport, port) {
+    const child = spawn(process.execPath, [referenceServer("everything"), transport], {
       env: { PORT: port },
       stdio: "ignore",
     });
@@ -142,29 +144,36 @@ test("the reference everything server works over stdio and Streamable HTTP, acro
     await until(() => fetch(`http://127.0.0.1:${port}/`).catch(() => false));
     return child;
   }
-  const remote = await startRemote();
+  const startRemotes = () => Promise.all([startRemote("streamableHttp", port), startRemote("sse", ssePort)]);
+  const remotes = await startRemotes();
   const calls = [
     call("near__get-sum", { a: 2, b: 3 }),
     call("far__echo", { message: "hi" }),
     call("far__get-tiny-image"),
     call("near__get-sum", { a: "x" }),
+    call("old__echo", { message: "there" }),
+    call("old__get-structured-content", { location: "Chicago" }),
   ];
   const ship = await start(
     {
       near: { command: process.execPath, args: [referenceServer("everything")] },
       far: { url: `http://127.0.0.1:${port}/mcp` },
+      old: { url: `http://127.0.0.1:${ssePort}/sse` },
     },
     ({ results }) => (results.length ? says("Done.") : { calls }),
   );
-  const expected = ["5", "Echo: hi", "[image/png content, not shown]", "nvalid"].map((text) =>
+  const expected = ["5", "Echo: hi", "file.png, image/png", "nvalid", "Echo: there", "humidity"].map((text) =>
     expect.stringContaining(text),
   );
   await ship.run("bot");
   expect(ship.model.calls[1].results).toEqual(expected);
+  expect(ship.model.calls[1].results.at(-1).match(/humidity/g)).toHaveLength(1);
+  expect(ship.model.calls[1].body.messages.at(-1).content[1].image_url.url).toMatch(
+    /^data:image\/png;base64,iVBOR/,
+  );
 
-  remote.kill();
-  await once(remote, "exit");
-  await startRemote();
+  await Promise.all(remotes.map((remote) => remote.kill() && once(remote, "exit")));
+  await startRemotes();
   await ship.run("bot");
   expect(ship.model.calls[3].results).toEqual(expected);
 });

@@ -49,10 +49,23 @@ test("an error far into a log is read", async () => {
   expect(ship.receiver.results()).toEqual(["One error."]);
 });
 
-test("a log that cannot fit keeps both ends, and the result and its summary say that it is incomplete", async () => {
-  const ship = await reading(logWith(200_000, 200_000));
+/** Searches whatever was cut, and then judges. */
+const searching = (made) =>
+  made.tools.includes("read_result") && !/offset \d+\]/.test(made.results)
+    ? callsTool("read_result", { search: "error" })
+    : judging(made);
+
+test("a log that cannot fit keeps both ends, and the agent finds the error between them", async () => {
+  const ship = await reading(logWith(200_000, 200_000), searching);
+  await ship.run("bot");
+  expect(ship.model.calls[0].prompt).toMatch(/FIRST\.+\n\[cut: \d+ characters.*\n\.+LAST\n.*read_result/);
+  expect(ship.receiver.results()).toEqual(["One error."]);
+});
+
+test("on a model that takes no tools, the result and its summary say that it is incomplete", async () => {
+  const toolless = (made) => (made.tools.length ? failsWith(400, "does not support tools") : judging(made));
+  const ship = await reading(logWith(200_000, 200_000), toolless);
   const { delivery } = await ship.run("bot");
-  expect(ship.model.calls[0].prompt).toMatch(/FIRST\.+\n\[cut: \d+ characters.*\n\.+LAST/);
   expect(delivery.content).toMatchObject({ incomplete: true, summary: "Incomplete: No errors." });
   expect(ship.receiver.results()).toEqual([
     expect.stringMatching(
@@ -61,11 +74,18 @@ test("a log that cannot fit keeps both ends, and the result and its summary say 
   ]);
 });
 
-test("an agent that has not seen everything cannot stay quiet", async () => {
-  const script = (made) => (made.number === 1 ? callsTool("nothing_to_report") : says("No errors."));
-  const ship = await reading(logWith(200_000, 200_000), script);
-  expect((await ship.run("bot", CLOCK)).quiet).toBe(false);
-  expect(ship.receiver.results()).toEqual([expect.stringContaining("**Incomplete.**")]);
+test("an agent cannot stay quiet before it has looked into what was cut", async () => {
+  const quiet = callsTool("nothing_to_report");
+  const ship = await reading(logWith(200_000, 200_000), [
+    quiet,
+    callsTool("read_result", { search: "panic" }),
+    quiet,
+  ]);
+  expect((await ship.run("bot", CLOCK)).quiet).toBe(true);
+  expect(ship.model.calls[2].results).toEqual([
+    expect.stringContaining("You have not seen everything"),
+    expect.stringContaining("It is not in characters 0 to 4000"),
+  ]);
 });
 
 test("material is cut to fit a small context, and the result says so", async () => {
@@ -82,7 +102,6 @@ test("material is cut to fit a small context, and the result says so", async () 
 });
 
 test.each([
-  ["is longer than max_result_chars", "text/plain", `${".".repeat(30_000)}ERROR${".".repeat(30_000)}`],
   [
     "is a short page of more than 2 MB",
     "text/html",
@@ -158,6 +177,13 @@ test("a team's leader and its workers get the whole brief", async () => {
   const ship = await delegating(logWith(120_000, 10_000), { lead: leading, ann: [judging] });
   await ship.run("bot");
   expect(ship.model.calls.every(({ prompt }) => prompt.includes("ERROR"))).toBe(true);
+  expect(ship.receiver.results()).toEqual(["Written up."]);
+});
+
+test("a worker reads on in a brief that does not fit", async () => {
+  const ship = await delegating(logWith(200_000, 200_000), { lead: leading, ann: [searching, judging] });
+  await ship.run("bot");
+  expect(ship.model.calls.findLast((made) => agentOf(made) === "ann").results[0]).toContain(".ERROR.");
   expect(ship.receiver.results()).toEqual(["Written up."]);
 });
 

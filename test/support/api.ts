@@ -26,6 +26,10 @@ export function apiOf(url, project, token = project.token ?? TOKEN) {
     request,
     ok,
     get,
+    async download(path) {
+      const response = await fetch(url + path, { headers: { authorization: `Bearer ${token}` } });
+      return response.ok ? Buffer.from(await response.arrayBuffer()) : response.status;
+    },
     sql: (text, values) => query(project.databaseUrl, text, values),
     execution: (id) => get(`/v1/executions/${id}`),
     transcript: async (id) => (await get(`/v1/executions/${id}/transcript`)).data,

@@ -4,7 +4,9 @@ import type { Core } from "../../db/core.ts";
 import { readLinkedAttachment } from "../../delivery/attachment-links.ts";
 import { findExecution } from "../../robots/history/runs.ts";
 import { executionOfAttachment, noSuchAttachment, readAttachment } from "../../runs/attachments.ts";
+import { openFile } from "../../runs/files.ts";
 import { problems, router } from "../http/routing.ts";
+import { executionIn } from "../runs/scopes.ts";
 
 const params = z.object({ attachment_id: z.string() });
 
@@ -32,12 +34,31 @@ const downloadByLink = createRoute({
   responses,
 });
 
+const downloadFile = createRoute({
+  method: "get",
+  path: "/executions/{exec_id}/files/{file_id}",
+  operationId: "downloadFile",
+  summary: "Download a file of a run's transcript: a tool's, a person's, or a text that was cut",
+  request: {
+    params: z.object({ exec_id: z.string(), file_id: z.string().describe("Its sha256, or its id or name.") }),
+  },
+  responses,
+});
+
 /** RFC 8187 allows fewer bare characters than a URL does. */
 const encodeName = (name: string) =>
   encodeURIComponent(name).replace(/['()*]/g, (mark) => `%${mark.charCodeAt(0).toString(16)}`);
 
 /** A model wrote it, so a browser must save it and never run it beside the console's cookie. */
-function asDownload({ title, content, content_type }: Awaited<ReturnType<typeof readAttachment>>): Response {
+function asDownload({
+  title,
+  content,
+  content_type,
+}: {
+  title: string;
+  content: Buffer;
+  content_type: string;
+}): Response {
   const headers = {
     "content-type": content_type.startsWith("text/") ? `${content_type}; charset=utf-8` : content_type,
     "content-disposition": `attachment; filename*=UTF-8''${encodeName(title)}`,
@@ -48,13 +69,18 @@ function asDownload({ title, content, content_type }: Awaited<ReturnType<typeof 
 }
 
 export const attachmentRoutes = (core: Core) =>
-  router().openapi(download, async (c) => {
-    const { attachment_id: id } = c.req.valid("param");
-    const executionId = await executionOfAttachment(core, id);
-    if (!executionId || !(await findExecution(core, c.var.actor, undefined, executionId)))
-      throw noSuchAttachment(id);
-    return asDownload(await readAttachment(core, id));
-  });
+  router()
+    .openapi(download, async (c) => {
+      const { attachment_id: id } = c.req.valid("param");
+      const executionId = await executionOfAttachment(core, id);
+      if (!executionId || !(await findExecution(core, c.var.actor, undefined, executionId)))
+        throw noSuchAttachment(id);
+      return asDownload(await readAttachment(core, id));
+    })
+    .openapi(downloadFile, async (c) => {
+      const file = await openFile(core, await executionIn(core, c), c.req.valid("param").file_id);
+      return asDownload({ ...file, title: file.name, content: file.bytes });
+    });
 
 /** It checks its own callers, so it comes before the token check. */
 export const attachmentLinkRoutes = (core: Core) =>

@@ -1,21 +1,12 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { JSONSchema7 } from "@ai-sdk/provider";
-import {
-  type CallToolResult,
-  Client,
-  ProtocolError,
-  StreamableHTTPClientTransport,
-  type Transport,
-} from "@modelcontextprotocol/client";
-import { toMs } from "../../lib/duration.ts";
-import { describeError } from "../../lib/errors.ts";
-import { fetchForLibrary } from "../../lib/http/fetch.ts";
-import { limitBehind } from "../../lib/http/limits.ts";
-import { hasBigInt, mayBeRounded, stringifyJson } from "../../lib/json.ts";
-import { VERSION } from "../../lib/version.ts";
+import { type CallToolResult, ProtocolError } from "@modelcontextprotocol/client";
+import { hasBigInt } from "../../lib/json.ts";
 import type { McpServer } from "../schema.ts";
-import { NoAnswer, type Tool, type ToolArguments, textResult, WOULD_ROUND } from "../tool.ts";
-import { ACCEPT_ANY_OUTPUT, outputCheck } from "./output-schema.ts";
-import { MAX_MCP_MESSAGE_SIZE, stdioTransport } from "./stdio.ts";
+import { NoAnswer, resultText, type Tool, type ToolArguments, WOULD_ROUND } from "../tool.ts";
+import { outputCheck } from "./output-schema.ts";
+import { resultOf } from "./result.ts";
+import { httpStatusOf, NO_TIMEOUT_MS, openSession, type Session } from "./session.ts";
 
 /** One MCP server, connected when first needed and again after it fails. */
 export interface McpConnection {
@@ -24,103 +15,56 @@ export interface McpConnection {
   close(): Promise<void>;
 }
 
-/** `npx` may have to download the server first. */
-const MIN_START_MS = 60_000;
-/** Calls end by our own deadline, which follows the product's clock. */
-const NO_TIMEOUT_MS = 2 ** 31 - 1;
-/** How long a request outlasts its call, so that the call's own deadline comes first. */
-const LINGER_MS = 5000;
-/** The stream of a server's notifications is opened anew this often, in case it has gone silent. */
-const LISTEN_MS = 600_000;
-const MAX_UNREAD_ANSWERS = 100;
+type Listed = Awaited<ReturnType<Session["list"]>>;
 
-const NOT_EXACT = "[an integer too large to be read exactly]";
-
-function textOfResult({ content = [], structuredContent }: CallToolResult): string {
-  if (content.length === 0 && structuredContent !== undefined)
-    return stringifyJson(structuredContent, (_, value) => (mayBeRounded(value) ? NOT_EXACT : value));
-  const texts = content.map((block) => {
-    if (block.type === "text") return block.text;
-    if (block.type === "resource_link") return `${block.name}: ${block.uri}`;
-    if (block.type !== "resource") return `[${block.mimeType} content, not shown]`;
-    return "text" in block.resource ? block.resource.text : `[${block.resource.uri}, not shown]`;
-  });
-  return texts.join("\n");
-}
-
-const httpStatusOf = (error: unknown) => (error as { status?: unknown } | undefined)?.status;
-
-function httpTransport({ url = "", headers, timeout }: McpServer): Transport {
-  // The library leaves a request open when its call is given up.
-  const timeoutMs = ({ method }: { method?: string }) =>
-    Math.min(toMs(timeout) + (method === "GET" ? LISTEN_MS : LINGER_MS), NO_TIMEOUT_MS);
-  return new StreamableHTTPClientTransport(new URL(url), {
-    requestInit: { headers },
-    fetch: fetchForLibrary({ maxBytes: MAX_MCP_MESSAGE_SIZE }, timeoutMs),
-  });
-}
-
-class NotReading extends Error {}
-
-/** The library answers each of a server's own requests, such as pings, however many pile up. */
-function limitUnreadAnswers(transport: Transport): void {
-  const send = transport.send.bind(transport);
-  let unread = 0;
-  transport.send = async (message, options) => {
-    if ("method" in message) return send(message, options);
-    if (unread >= MAX_UNREAD_ANSWERS)
-      return transport.onerror?.(new NotReading("it sends requests faster than it reads their answers"));
-    unread++;
-    await send(message, options).finally(() => unread--);
-  };
-}
+/** A server that is busy with a long call may be slow to list its tools, and its last list then stands. */
+const RELIST_WAIT_MS = 3000;
 
 export function connectMcp(name: string, server: McpServer, cwd: string): McpConnection {
-  let session: ReturnType<typeof open> | undefined;
+  let current: Session | undefined;
+  let listing: Promise<Listed> | undefined;
+  let listed: { by: Session; tools: Listed } | undefined;
   let calls = 0;
-  /** Ends sessions that the server has forgotten, once no call still waits to be refused on one. */
-  const expired = new Set<() => Promise<void>>();
+  /** Sessions that are of no more use. They are ended once no call still waits on one. */
+  const expired = new Set<Session>();
 
-  function open() {
-    const { command } = server;
-    const stdio = command ? stdioTransport({ ...server, command, cwd }) : undefined;
-    const transport = stdio ?? httpTransport(server);
-    limitUnreadAnswers(transport);
-    const client = new Client(
-      { name: "watchbill", version: VERSION },
-      { jsonSchemaValidator: ACCEPT_ANY_OUTPUT },
-    );
-    const timeout = Math.max(toMs(server.timeout), stdio ? MIN_START_MS : 0);
-    /** Why we hung up, which the library would report only as a closed connection. */
-    let excess: Error | undefined;
-    const explain = (error: unknown) => {
-      const said = stdio?.lastWords();
-      return new Error(
-        `MCP server "${name}" failed: ${excess ? `${excess.message}.` : describeError(error)}${said ? ` (it said: ${said})` : ""}`,
-      );
-    };
-    const forget = () => {
-      if (session?.client === client) session = undefined;
-    };
-    const close = () => {
-      forget();
-      return transport.close().catch(() => {});
-    };
-    client.onclose = forget;
-    // Left open, a call whose answer was too large would wait for its timeout.
-    client.onerror = (error) => {
-      if (excess) return;
-      excess = error instanceof NotReading ? error : limitBehind(error);
-      if (excess) void close();
-    };
-    const tools = client
-      .connect(transport, { timeout })
-      .then(async () => (await client.listTools(undefined, { timeout })).tools)
-      .catch(async (error: unknown) => {
-        await close();
-        throw explain(error);
-      });
-    return { client, tools, explain, forget, close };
+  function session(): Session {
+    if (current) return current;
+    const opened = openSession(name, server, cwd, () => forget(opened));
+    current = opened;
+    return opened;
+  }
+
+  function forget(ended: Session): void {
+    if (current === ended) current = undefined;
+  }
+
+  function retire(useless: Session): void {
+    forget(useless);
+    expired.add(useless);
+  }
+
+  /** Asked anew for each piece of work, since a server that was redeployed tells nobody. */
+  async function list(): Promise<Listed> {
+    const by = session();
+    await by.client;
+    try {
+      listed = { by, tools: await by.list() };
+      return listed.tools;
+    } catch (error) {
+      const hasWorked = listed?.by === by && current === by;
+      retire(by);
+      if (hasWorked) return list();
+      throw by.explain(error);
+    }
+  }
+
+  function latestTools(): Promise<Listed> {
+    listing ??= whileBusy(list).finally(() => {
+      listing = undefined;
+    });
+    if (!listed || listed.by !== current) return listing;
+    return Promise.race([listing, sleep(RELIST_WAIT_MS, listed.tools, { ref: false })]);
   }
 
   async function call(
@@ -129,10 +73,11 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
     signal: AbortSignal,
     renew = true,
   ): Promise<CallToolResult> {
-    session ??= open();
-    const { client, tools, explain, forget, close } = session;
-    await tools;
+    const used = session();
+    const { explain } = used;
+    const client = await used.client;
     try {
+      // Calls end by our own deadline, which follows the product's clock.
       return await client.callTool({ name: tool, arguments: args }, { signal, timeout: NO_TIMEOUT_MS });
     } catch (error) {
       // A restarted server refuses the old session before it runs anything, so this repeats nothing.
@@ -141,8 +86,7 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
         const wasRefused = error instanceof ProtocolError || (typeof status === "number" && status < 500);
         throw wasRefused ? explain(error) : new NoAnswer(explain(error).message);
       }
-      forget();
-      expired.add(close);
+      retire(used);
       return call(tool, args, signal, false);
     }
   }
@@ -153,7 +97,7 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
       return await work();
     } finally {
       if (--calls === 0) {
-        for (const close of expired) void close();
+        for (const each of expired) void each.close();
         expired.clear();
       }
     }
@@ -161,11 +105,9 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
 
   return {
     isBusy: () => calls > 0,
-    close: async () => session?.close(),
+    close: async () => void (await Promise.all([current, ...expired].map((each) => each?.close()))),
     async listTools() {
-      session ??= open();
-      const { tools } = session;
-      return (await whileBusy(() => tools)).map(
+      return (await latestTools()).map(
         ({ name: tool, description = "", inputSchema, outputSchema, annotations }): Tool => ({
           name: `${name}.${tool}`,
           description,
@@ -185,9 +127,9 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
             const checkOutput = await outputCheck(outputSchema, { owner, signal });
             await markStarted();
             const result = await whileBusy(() => call(tool, args, signal));
-            if (result.isError) throw new Error(textOfResult(result));
+            if (result.isError) throw new Error(resultText(resultOf(result)));
             await checkOutput(result);
-            return textResult(textOfResult(result));
+            return resultOf(result);
           },
         }),
       );

@@ -22,12 +22,12 @@ export const MAX_MCP_MESSAGE_SIZE = 32_000_000;
 /** Reading gives way to other work this often. */
 const TURN_MS = 5;
 
-/** The library reads numbers as doubles, so data with a larger integer is passed to it as text too. */
+/** The library reads numbers as doubles, so data with a larger integer is put back as it was sent. */
 function readMessage(line: string) {
   const message = deserializeMessage(line);
-  const { result } = parseJson(line) as { result?: { content?: unknown[]; structuredContent?: unknown } };
-  if ("result" in message && !result?.content?.length && hasBigInt(result?.structuredContent))
-    message.result.content = [{ type: "text", text: stringifyJson(result?.structuredContent) }];
+  const { result } = parseJson(line) as { result?: { structuredContent?: unknown } };
+  if ("result" in message && hasBigInt(result?.structuredContent))
+    message.result.structuredContent = result?.structuredContent;
   return message;
 }
 
