@@ -5,6 +5,7 @@ import type { Core, Tx } from "../db/core.ts";
 import { type Json, json } from "../db/database.ts";
 import { revealSettings } from "../db/vault.ts";
 import { withUsualModel } from "../models/choice.ts";
+import type { Operations } from "../tools/openapi/operation.ts";
 import { Definitions } from "./schema.ts";
 
 declare module "../db/database.ts" {
@@ -13,6 +14,8 @@ declare module "../db/database.ts" {
     catalogs: {
       id: Generated<number>;
       definitions: Json<unknown>;
+      /** The chosen operations of its OpenAPI documents, so that a run needs none of those files. */
+      operations: Json<Operations>;
       directory: string;
       /** False for a preview's. */
       applied: boolean;
@@ -24,19 +27,28 @@ declare module "../db/database.ts" {
 /** The models, tools and processes of one version of the config, with their secrets filled in. */
 export interface Catalog extends Definitions {
   id: number | null;
+  operations: Operations;
   /** Where programs start: the config file's folder. */
   directory: string;
 }
 
 export const CONFIG_APPLIED = "config.applied";
 
-export async function insertCatalog(
-  tx: Tx,
-  catalog: { definitions: unknown; directory: string; applied: boolean },
-): Promise<number> {
+export interface NewCatalog {
+  definitions: unknown;
+  operations: Operations;
+  directory: string;
+}
+
+export async function insertCatalog(tx: Tx, catalog: NewCatalog & { applied: boolean }): Promise<number> {
   const { id } = await tx.db
     .insertInto("catalogs")
-    .values({ ...catalog, definitions: json(catalog.definitions), created_at: tx.now })
+    .values({
+      ...catalog,
+      definitions: json(catalog.definitions),
+      operations: json(catalog.operations),
+      created_at: tx.now,
+    })
     .returning("id")
     .executeTakeFirstOrThrow();
   return id;
@@ -80,7 +92,12 @@ export async function readCatalog(core: Core, given: number | null, workspaceId:
     const row = await core.db.selectFrom("catalogs").selectAll().where("id", "=", id).executeTakeFirst();
     const definitions = Definitions.parse(revealSettings(core.vault, row?.definitions ?? {}, Definitions));
     const directory = row?.directory ?? process.cwd();
-    catalog = { ...withUsualModel(definitions, core.vault.variables()), id, directory };
+    catalog = {
+      ...withUsualModel(definitions, core.vault.variables()),
+      id,
+      operations: row?.operations ?? {},
+      directory,
+    };
     cache.set(id ?? 0, catalog);
   }
   return sharedWith(catalog, workspaceId);

@@ -1,6 +1,8 @@
 import { matchesGlob, suggest } from "../lib/text.ts";
-import type { Fault, Path } from "../lib/tree.ts";
-import { localToolNames, needsHosts, serversReachedBy } from "../tools/patterns.ts";
+import { type Fault, own, type Path } from "../lib/tree.ts";
+import { checkApi } from "../tools/http/check.ts";
+import type { Operations } from "../tools/openapi/operation.ts";
+import { needsHosts, processesGivenBy, sourcesReachedBy } from "../tools/patterns.ts";
 import { HOSTS_NEEDED } from "../tools/web/hosts.ts";
 import type { AgentSpec, Definitions } from "./schema.ts";
 
@@ -11,23 +13,49 @@ export function unknownName(kind: string, name: string | undefined, known: strin
   return [{ path, message: `There is no ${kind} "${name}". ${hint}` }];
 }
 
-export function checkAgent(agent: AgentSpec, definitions: Definitions, path: Path): Fault[] {
-  const local = localToolNames(definitions);
-  const choices = [...local, ...Object.keys(definitions.tools.mcp).map((server) => `${server}.*`)];
+/** Until `operations` are known, any name under an API with a document passes. */
+export function checkToolNames(
+  patterns: string[],
+  definitions: Definitions & { operations?: Operations },
+  path: Path,
+): Fault[] {
+  const { tools, processes, operations } = definitions;
+  const apis = Object.keys(tools.http);
+  const documented = apis.filter((name) => tools.http[name]?.openapi);
+  const known = [
+    "fetch_url",
+    ...apis.filter((name) => !documented.includes(name)),
+    ...documented.flatMap((name) => (operations?.[name] ?? []).map(({ id }) => `${name}.${id}`)),
+  ];
+  const unlisted = [...Object.keys(tools.mcp), ...(operations ? [] : documented)];
   const exists = (pattern: string) =>
-    local.some((name) => matchesGlob(pattern, name)) || serversReachedBy(pattern, definitions).length > 0;
+    known.some((name) => matchesGlob(pattern, name)) ||
+    sourcesReachedBy(pattern, unlisted).length > 0 ||
+    processesGivenBy([pattern], definitions).length > 0;
+  const wholes = [...Object.keys(tools.mcp), ...documented].map((name) => `${name}.*`);
+  return patterns.flatMap((pattern, at) =>
+    exists(pattern)
+      ? []
+      : unknownName(
+          "tool",
+          pattern,
+          [...wholes, ...known, ...Object.keys(processes)],
+          [...path, "tools", at],
+        ),
+  );
+}
+
+export function checkAgent(agent: AgentSpec, definitions: Definitions, path: Path): Fault[] {
   return [
     ...unknownName("model", agent.model, Object.keys(definitions.models), [...path, "model"]),
     ...(!agent.hosts && needsHosts(agent.tools, definitions)
       ? [{ path: [...path, "tools"], message: HOSTS_NEEDED }]
       : []),
-    ...agent.tools.flatMap((pattern, at) =>
-      exists(pattern) ? [] : unknownName("tool", pattern, choices, [...path, "tools", at]),
-    ),
+    ...checkToolNames(agent.tools, definitions, path),
   ];
 }
 
-export function checkDefinitions({ models, tools }: Definitions): Fault[] {
+export function checkDefinitions({ models, tools, processes }: Definitions): Fault[] {
   const faults = Object.entries(models).flatMap(([name, { fallback }]) =>
     unknownName("model", fallback, Object.keys(models), ["models", name, "fallback"]),
   );
@@ -36,6 +64,13 @@ export function checkDefinitions({ models, tools }: Definitions): Fault[] {
       path: ["tools", "http", "fetch_url"],
       message: "A built-in tool has this name. Choose another.",
     });
+  }
+  for (const [name, api] of Object.entries(tools.http)) {
+    const path = ["tools", "http", name];
+    if (!api.openapi) faults.push(...checkApi(api, path));
+    const { description, input } = own(processes, name) ?? {};
+    const rival = description || input ? "A process" : api.openapi && own(tools.mcp, name) && "An MCP server";
+    if (rival) faults.push({ path, message: `${rival} has this name too. Rename one of them.` });
   }
   return faults;
 }

@@ -45,7 +45,7 @@ export const AgentSpec = z.object({
     .array(z.string())
     .max(200)
     .default([])
-    .describe("fetch_url, an http tool, or SERVER.TOOL; * fits any."),
+    .describe("fetch_url, an API or a process, API.OPERATION or SERVER.TOOL; * fits any."),
   hosts: z
     .array(HostPattern)
     .max(1000)

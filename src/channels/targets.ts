@@ -3,8 +3,7 @@ import { currentCatalog } from "../agents/catalog.ts";
 import { describeError } from "../lib/errors.ts";
 import { guardedDispatcher, PrivateAddress } from "../lib/http/address-guard.ts";
 import { httpFetch } from "../lib/http/fetch.ts";
-import { processTool } from "../tools/process.ts";
-import { callAlone } from "../tools/tool.ts";
+import { runProcess } from "../tools/process.ts";
 import { requireAccepted } from "./http.ts";
 import { type Message, type Platform, SendFailure } from "./platform.ts";
 import type { ProcessTarget, WebhookTarget } from "./schema.ts";
@@ -48,12 +47,16 @@ export const webhookTarget: Platform<undefined, WebhookTarget & { trusted: boole
   },
 };
 
+export const NO_GATED_TARGET =
+  "This process needs an approval, which a delivery cannot ask for. Make it a task of the plan.";
+
 export const processTarget: Platform<undefined, ProcessTarget> = {
   async send({ core, address, message, key, signal }) {
     const catalog = await currentCatalog(core, message.workspace_id);
+    if (catalog.processes[address.process]?.approve) throw new SendFailure("content", NO_GATED_TARGET);
     try {
-      const program = processTool(catalog, address.process, address.args);
-      await callAlone(program, { id: key, ...payloadOf(message) }, key, signal);
+      const input = { id: key, ...payloadOf(message) };
+      await runProcess(catalog, address.process, { input, args: address.args, signal });
       return undefined;
     } catch (error) {
       // A program that failed part-way may have had its effect, unless it is safe to repeat.

@@ -14,7 +14,7 @@ import { countStrandedResults } from "../delivery/removal.ts";
 import { appendEvent } from "../events/append.ts";
 import { noteConfigApplied } from "../health/config-refusal.ts";
 import { paced } from "../lib/pacing.ts";
-import { sameJson } from "../lib/tree.ts";
+import { own, sameJson } from "../lib/tree.ts";
 import { Retention } from "../maintenance/retention.ts";
 import { insertRobots, type NewRobot, retireRobot, rewriteRobot } from "../robots/definition/save.ts";
 import type { RobotFields } from "../robots/definition/schema.ts";
@@ -22,18 +22,20 @@ import { mapSecrets } from "../robots/definition/secrets.ts";
 import { toRobot } from "../robots/definition/store.ts";
 import { syncSubscribers } from "../robots/definition/subscribers.ts";
 import { withDormantSchedules } from "../robots/schedule/schedules.ts";
+import type { Operations } from "../tools/openapi/operation.ts";
 import { applyStaffing } from "./apply-teams.ts";
 import { type Change, compare, mergeChanges, reconcile } from "./difference.ts";
 import type { Config } from "./load.ts";
 import { applyReferences, type Section } from "./references.ts";
 import { refuseIfCutShort } from "./truncation.ts";
 
-export const catalogOf = (core: Core, { templates, directory }: Config) => ({
+export const catalogOf = (core: Core, { templates, operations, directory }: Config) => ({
   definitions: sealSettings(core.vault, templates.definitions),
+  operations,
   directory,
 });
 
-function catalogEntries(definitions: unknown): Section[] {
+function catalogEntries(definitions: unknown, operations: Operations = {}): Section[] {
   const {
     models = {},
     tools = {},
@@ -41,9 +43,14 @@ function catalogEntries(definitions: unknown): Section[] {
     templates,
   } = (definitions ?? {}) as Record<string, Record<string, object>>;
   const { http, mcp, ...builtIn } = tools;
+  // A document may change while the line that names it stays the same.
+  const apis = Object.entries(http ?? {}).map(([name, api]) => [
+    name,
+    own(operations, name) ? { ...api, openapi: [api.openapi, operations[name]] } : api,
+  ]);
   return [
     ["model", models],
-    ["tool", { ...builtIn, ...http }],
+    ["tool", { ...builtIn, ...Object.fromEntries(apis) }],
     ["MCP server", { ...mcp }],
     ["process", processes],
     ["templates", { templates }],
@@ -52,10 +59,12 @@ function catalogEntries(definitions: unknown): Section[] {
 
 async function applyCatalog(tx: Tx, config: Config): Promise<Change[]> {
   const wanted = catalogOf(tx, config);
-  const current = await latestCatalogRow(tx).select(["definitions", "directory"]).executeTakeFirst();
+  const current = await latestCatalogRow(tx)
+    .select(["definitions", "operations", "directory"])
+    .executeTakeFirst();
   if (!sameJson(current, wanted)) await insertCatalog(tx, { ...wanted, applied: true });
-  const before = new Map(catalogEntries(current?.definitions));
-  return catalogEntries(wanted.definitions).flatMap(([kind, entries]) =>
+  const before = new Map(catalogEntries(current?.definitions, current?.operations));
+  return catalogEntries(wanted.definitions, wanted.operations).flatMap(([kind, entries]) =>
     compare(kind, before.get(kind) ?? {}, entries),
   );
 }

@@ -6,7 +6,7 @@ import { paced } from "../lib/pacing.ts";
 import { adoptRules, knownRules } from "../lib/redaction.ts";
 import { valueAt } from "../lib/tree.ts";
 import type { Variables } from "../lib/variables.ts";
-import { type Config, loadConfig } from "./load.ts";
+import { loadConfig, type ParsedConfig } from "./load.ts";
 
 /** A file of this size takes about a tenth of a second. */
 const MAX_INLINE_SIZE = 50_000;
@@ -16,7 +16,7 @@ const inWorker = offload<typeof import("./load-aside.ts")>(new URL("./load-aside
 const ROBOTS_PER_PART = 5;
 
 /** A config holds each robot three times: as understood, as written, and in the API's shape. */
-const robotTables = ({ file, written, robots }: Config) =>
+const robotTables = ({ file, written, robots }: ParsedConfig) =>
   [file.robots, valueAt(written, ["robots"]) ?? {}, robots] as Record<string, unknown>[];
 
 /**
@@ -43,7 +43,7 @@ function isLarge(path: string): boolean {
 }
 
 /** `loadConfig` for a server that is running, which a large file must not hold up. */
-export async function loadConfigAside(path: string, env: Variables): Promise<Config> {
+export async function loadConfigAside(path: string, env: Variables): Promise<ParsedConfig> {
   if (!isLarge(path)) return loadConfig(path, env);
   try {
     const limits = { what: "The config", owner: "the config", seconds: 60 };

@@ -17,14 +17,15 @@ import { withUsualModel } from "../models/choice.ts";
 import { checkRobot } from "../robots/definition/check.ts";
 import { type RobotFields, RobotSpec } from "../robots/definition/schema.ts";
 import { isRobotSecret, mapSecrets } from "../robots/definition/secrets.ts";
+import type { Operations } from "../tools/openapi/operation.ts";
 import { type Conformed, conform } from "./conform.ts";
 import { ConfigFile, configJsonSchema, SHORT_FORMS, toRobotFields } from "./schema.ts";
 import { readSource } from "./source.ts";
 import { applyTeamTemplates } from "./team-templates.ts";
 import { checkTeams, postsIn } from "./teams.ts";
 
-/** A config file that has passed every check. */
-export interface Config {
+/** A config file as far as it can be checked by itself. */
+export interface ParsedConfig {
   path: string;
   directory: string;
   text: string;
@@ -36,6 +37,11 @@ export interface Config {
   templates: { definitions: unknown; channels: Record<string, unknown> };
   /** In the API's shape, with secrets as they were written. */
   robots: Record<string, RobotFields>;
+}
+
+/** A config file that has passed every check. `withSchemas` makes one. */
+export interface Config extends ParsedConfig {
+  operations: Operations;
 }
 
 /** The sections whose values are given to providers, tools and chat platforms. */
@@ -104,7 +110,7 @@ function checkReferences(file: ConfigFile, values: unknown, variables: Variables
 }
 
 /** Reads and checks a config file, with no database. Throws a `Problem` that names each fault's line. */
-export function loadConfig(path: string, env: Variables): Config {
+export function loadConfig(path: string, env: Variables): ParsedConfig {
   const source = readSource(path);
   const variables = readVariables(path, env);
   const { values, templates, faults } = conform(source.tree, configJsonSchema(), (text) =>
@@ -138,7 +144,7 @@ export function loadConfig(path: string, env: Variables): Config {
 }
 
 /** The config as it was understood, with defaults filled in, references as written and secrets masked. */
-export const maskedConfig = ({ file, written }: Config): ConfigFile =>
+export const maskedConfig = ({ file, written }: ParsedConfig): ConfigFile =>
   mapStrings(file, (text, path) => {
     const template = valueAt(written, path);
     const shown = typeof template === "string" && referencesIn(template).length > 0 ? template : text;

@@ -1,7 +1,11 @@
+import { isUtf8 } from "node:buffer";
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
 import { errorCode } from "./errors.ts";
 import { collectExcerpt } from "./excerpt.ts";
+import { MAX_FILE_SIZE } from "./files.ts";
 
 export interface Program {
   command: string;
@@ -57,7 +61,9 @@ export async function endProgram(child: ChildProcessWithoutNullStreams): Promise
   clearTimeout(force);
 }
 
-export function describeStartFailure(command: string, error: Error): string {
+export function describeStartFailure({ command, cwd }: Program, error: Error): string {
+  // Node reports this as if the program were missing.
+  if (!existsSync(cwd)) return `"${command}" cannot start in ${cwd}: there is no such folder.`;
   return errorCode(error) === "ENOENT"
     ? `The program "${command}" was not found. Install it, or give its full path.`
     : `The program "${command}" could not be started: ${error.message}.`;
@@ -74,12 +80,21 @@ export function watchErrors(child: ChildProcessWithoutNullStreams): () => string
 
 export const MAX_OUTPUT_SIZE = 1_000_000;
 
-/** Runs a program to its end and gives its standard output. Throws unless it exits with 0. */
+/** A program's standard output. */
+export interface Printed {
+  text: string;
+  partial: boolean;
+  /** All of it, if it is not plain UTF-8. */
+  bytes?: Buffer;
+}
+
+/** Runs a program to its end and gives its standard output. Throws unless it exits with one of `okCodes`. */
 export function runProgram(
   program: Program,
   input: string,
   signal: AbortSignal,
-): Promise<{ text: string; partial: boolean }> {
+  okCodes = [0],
+): Promise<Printed> {
   return new Promise((resolve, reject) => {
     signal.throwIfAborted();
     const child = startProgram(program);
@@ -88,12 +103,34 @@ export function runProgram(
     signal.addEventListener("abort", abort);
     // More than a caller keeps, so that its own cut comes after secrets are masked, and splits none.
     const printed = collectExcerpt(2 * MAX_OUTPUT_SIZE);
-    child.stdout.setEncoding("utf8").on("data", printed.add);
-    child.once("error", (error) => reject(new Error(describeStartFailure(program.command, error))));
+    const decoder = new StringDecoder();
+    const chunks: Buffer[] = [];
+    let size = 0;
+    child.stdout.on("data", (chunk: Buffer) => {
+      printed.add(decoder.write(chunk));
+      size += chunk.length;
+      if (size <= MAX_FILE_SIZE) chunks.push(chunk);
+    });
+    child.once("error", (error) => reject(new Error(describeStartFailure(program, error))));
     child.once("close", (code, killedBy) => {
       signal.removeEventListener("abort", abort);
+      printed.add(decoder.end());
       const output = printed.text();
-      if (code === 0) return resolve({ text: output, partial: output.length > 2 * MAX_OUTPUT_SIZE });
+      if (code !== null && okCodes.includes(code)) {
+        const bytes = Buffer.concat(chunks);
+        if (size > MAX_FILE_SIZE && bytes.includes(0))
+          return reject(
+            new Error(
+              `"${program.command}" ran, but printed a file of more than ${MAX_FILE_SIZE / 1e6} MB, which is not kept.`,
+            ),
+          );
+        const isText = size > MAX_FILE_SIZE || (isUtf8(bytes) && !bytes.includes(0));
+        return resolve({
+          text: output,
+          partial: output.length > 2 * MAX_OUTPUT_SIZE,
+          bytes: isText ? undefined : bytes,
+        });
+      }
       const ending = killedBy ? `was killed by ${killedBy}` : `exited with code ${code}`;
       const said = errors() || stripVTControlCharacters(output).trim().slice(-1000);
       reject(new Error(`"${program.command}" ${ending}${said ? `: ${said}` : "."}`));

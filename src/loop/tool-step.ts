@@ -6,6 +6,7 @@ import type { ToolCall } from "../models/reply.ts";
 import {
   type CallContext,
   NoAnswer,
+  prepareCall,
   type Tool,
   type ToolArguments,
   type ToolResult,
@@ -15,7 +16,7 @@ import {
 } from "../tools/tool.ts";
 import { parseArguments } from "./conversation.ts";
 import { type EntryOf, ofKind, sinceLastReply } from "./entries.ts";
-import { Interruption } from "./interruptions.ts";
+import { AttemptFailure, Interruption, RunFailure } from "./interruptions.ts";
 import type { Refusal, ToolCallRequest, ToolPorts } from "./ports.ts";
 import { keepResult } from "./result.ts";
 
@@ -30,17 +31,19 @@ export const WORK_STOPPED = "The work was stopped while this call was under way.
 export const inDoubt = (why: string) =>
   `${why} It was sent, and its outcome is unknown: it may or may not have taken effect. Check before repeating it.`;
 
-/** A person approves one call, so even a harmless tool is then not called twice. */
-const isRepeatable = ({ effect, needsApproval }: Tool<never>) => effect !== "neither" && !needsApproval;
+/** A person approves one call, so even a harmless tool is then not called twice. A keyed call is the same only under its key. */
+const isRepeatable = ({ effect, needsApproval, keyed }: Pick<Tool, "effect" | "needsApproval" | "keyed">) =>
+  effect !== "neither" && !needsApproval && !keyed;
 
 const toolNamed = <Tx>(tools: readonly Tool<Tx>[], request: Request) =>
   tools.find(({ name }) => wireName(name) === request.name || name === request.name);
 
 /** The tool and its arguments, or why the request makes no call. */
-function understand<Tx>(
+async function understand<Tx>(
+  { owner, signal }: ToolPorts<Tx>,
   tools: readonly Tool<Tx>[],
   request: Request,
-): { tool: Tool<Tx>; args: ToolArguments } | string {
+): Promise<{ tool: Tool<Tx>; args: ToolArguments } | string> {
   const tool = toolNamed(tools, request);
   if (!tool) {
     const offered = tools.flatMap(({ name, hidden }) => (hidden ? [] : wireName(name))).join(", ") || "none";
@@ -48,8 +51,12 @@ function understand<Tx>(
   }
   if (request.rounded) return `The tool did not run. ${WOULD_ROUND}`;
   const args = parseArguments(request.arguments);
-  if (args) return { tool, args };
-  return `The tool did not run: its arguments must be one valid JSON object, not ${shorten(request.arguments, 300)}`;
+  if (!args)
+    return `The tool did not run: its arguments must be one valid JSON object, not ${shorten(request.arguments, 300)}`;
+  return prepareCall(tool, args, { owner, signal }).catch((error: unknown) => {
+    signal.throwIfAborted();
+    return `The tool did not run. ${describeError(error)}`;
+  });
 }
 
 function callInTime<Tx>(
@@ -86,17 +93,18 @@ async function answerCall<Tx>(ports: ToolPorts<Tx>, tools: Tool<Tx>[], request: 
       await entry({ ...textResult(inDoubt(why)), neverCut: true }, { is_error: true, outcome_unknown: true }),
     ]);
 
-  if (ofKind(sinceLastReply(journal.entries), "tool_started").some((each) => each.call === call))
+  const wasSent = ofKind(sinceLastReply(journal.entries), "tool_started").some((each) => each.call === call);
+  const understood = await understand(ports, tools, request);
+  if (wasSent && (typeof understood === "string" || !understood.tool.keyed))
     return leaveInDoubt(SERVER_STOPPED);
-  const understood = understand(tools, request);
   if (typeof understood === "string") return tell({ text: understood, isError: true });
   const { tool } = understood;
   const made = { ...understood, key: `${journal.id}:${ofKind(journal.entries, "reply").length}:${call}` };
   const refusal = await ports.beforeToolCall(made);
-  if (refusal) return tell(refusal);
+  if (refusal) return wasSent ? leaveInDoubt(SERVER_STOPPED) : tell(refusal);
 
   const success = (result: ToolResult, within?: Tx) => entry(result, { ends_turn: tool.endsTurn }, within);
-  let mark: Promise<void> | undefined;
+  let mark = wasSent ? Promise.resolve() : undefined;
   let committed: ToolResult | undefined;
   const context: CallContext<Tx> = {
     key: made.key,
@@ -122,8 +130,15 @@ async function answerCall<Tx>(ports: ToolPorts<Tx>, tools: Tool<Tx>[], request: 
     // If the mark itself failed, that is the journal's trouble and not the tool's.
     await mark;
     if (tool.scope !== "outside" && !(error instanceof Problem)) throw error;
-    const isOpenEnded = mark && (error instanceof NoAnswer || signal.aborted);
-    if (isOpenEnded) await leaveInDoubt(error instanceof NoAnswer ? error.message : WORK_STOPPED);
+    // Unless the work has failed for good, the next worker sends it again.
+    const hasFailed = signal.reason instanceof RunFailure || signal.reason instanceof AttemptFailure;
+    if (tool.keyed && !hasFailed) signal.throwIfAborted();
+    // That a repeat failed does not say what became of the first.
+    const isOpenEnded = mark && (error instanceof NoAnswer || signal.aborted || wasSent);
+    if (isOpenEnded)
+      await leaveInDoubt(
+        signal.aborted && !(error instanceof NoAnswer) ? WORK_STOPPED : describeError(error),
+      );
     signal.throwIfAborted();
     return isOpenEnded ? undefined : tell({ text: describeError(error), isError: true });
   }

@@ -10,6 +10,7 @@ import { STOPPING } from "../api/http/sse.ts";
 import { alsoUnder } from "../api/http/sub-path.ts";
 import { appliedRetention, applyConfig, hasAppliedConfig } from "../config/apply.ts";
 import { type Config, loadConfig } from "../config/load.ts";
+import { withSchemas } from "../config/schemas.ts";
 import { clusterFolder } from "../db/embedded/cluster.ts";
 import { noteConfigRefused } from "../health/config-refusal.ts";
 import { startVitals } from "../health/vitals.ts";
@@ -59,9 +60,9 @@ export interface Server {
   stop(): Promise<void>;
 }
 
-function tryLoad({ configPath, env }: Settings): Config | Problem {
+async function tryLoad({ configPath, env }: Settings): Promise<Config | Problem> {
   try {
-    return loadConfig(configPath, env);
+    return await withSchemas(loadConfig(configPath, env));
   } catch (error) {
     if (error instanceof Problem) return error;
     throw error;
@@ -122,7 +123,7 @@ export async function serve(options: ServeOptions): Promise<Server> {
   const { log, clock = systemClock, role = "all", dataDir, env } = options;
   const isFatal = (fault: Problem) => !(options.configIsOptional && fault.code === "no_config");
   const slots = runsAtOnce(options);
-  const config = tryLoad(options);
+  const config = await tryLoad(options);
   const hasDatabase = options.variables.DATABASE_URL || existsSync(clusterFolder(dataDir));
   if (config instanceof Problem && isFatal(config) && !hasDatabase) throw config;
 

@@ -1,34 +1,87 @@
+import { resolve } from "node:path";
 import { stringifyJson } from "../lib/json.ts";
-import { runProgram } from "../lib/programs.ts";
+import { type Printed, runProgram } from "../lib/programs.ts";
+import { redact } from "../lib/redaction.ts";
 import { suggest } from "../lib/text.ts";
 import { own } from "../lib/tree.ts";
-import type { ToolCatalog } from "./schema.ts";
-import { type Tool, textResult } from "./tool.ts";
+import { requireFit } from "./arguments.ts";
+import { limitsOf } from "./limits.ts";
+import type { Process, ToolCatalog } from "./schema.ts";
+import { type Part, type Tool, type ToolResult, textResult } from "./tool.ts";
 
-/** A configured program as a tool. It reads the call's arguments as JSON on its standard input. */
-export function processTool(catalog: ToolCatalog, name: string, extraArgs: readonly unknown[] = []): Tool {
-  const process = own(catalog.processes, name);
-  if (!process)
-    throw new Error(`There is no process "${name}". ${suggest(name, Object.keys(catalog.processes))}`);
-  const args = [
-    ...process.args,
-    ...extraArgs.map((arg) => (typeof arg === "string" ? arg : stringifyJson(arg))),
-  ];
+export function processNamed({ processes }: ToolCatalog, name: string): Process {
+  const process = own(processes, name);
+  if (!process) throw new Error(`There is no process "${name}". ${suggest(name, Object.keys(processes))}`);
+  return process;
+}
+
+export const folderOf = ({ directory }: ToolCatalog, { cwd = "" }: Process) => resolve(directory, cwd);
+
+/** Output that is not UTF-8 is attached as it is. If it has no NUL either, it may be a log with a stray byte, so it is shown too. */
+async function resultOf(name: string, { text, partial, bytes }: Printed): Promise<ToolResult> {
+  if (!bytes) return textResult(text, partial);
+  const { fileTypeFromBuffer } = await import("file-type");
+  const type = await fileTypeFromBuffer(bytes);
+  const isFile = type !== undefined || bytes.includes(0);
+  const file: Part = {
+    type: "file",
+    name: `${name}.${type?.ext ?? (isFile ? "bin" : "txt")}`,
+    contentType: type?.mime,
+    bytes: isFile ? bytes : Buffer.from(redact(bytes.toString("latin1")), "latin1"),
+    attach: true,
+  };
+  return isFile ? { parts: [file] } : { parts: [{ type: "text", text }, file], partial };
+}
+
+/** Runs a configured program with this JSON on its standard input. */
+export async function runProcess(
+  catalog: ToolCatalog,
+  name: string,
+  { input, args = [], signal }: { input: object; args?: readonly unknown[]; signal: AbortSignal },
+): Promise<Printed> {
+  const process = processNamed(catalog, name);
+  const further = args.map((arg) => (typeof arg === "string" ? arg : stringifyJson(arg)));
+  const program = { ...process, args: [...process.args, ...further], cwd: folderOf(catalog, process) };
+  return runProgram(program, stringifyJson(input), signal, process.ok_exit_codes);
+}
+
+/** A configured program as a tool. It reads `about` and the call's `arguments`, which never reach its command line. */
+export function processTool(
+  catalog: ToolCatalog,
+  name: string,
+  about?: object,
+  args?: readonly unknown[],
+): Tool {
+  const { description, input, read_only, idempotent, approve, approvers, max_calls, timeout } = processNamed(
+    catalog,
+    name,
+  );
+  const inputSchema = {
+    type: "object" as const,
+    properties: {},
+    ...(input ?? { additionalProperties: false }),
+  };
   return {
     name,
-    description: `Runs ${process.command}.`,
-    inputSchema: { type: "object" },
-    effect: process.read_only ? "read-only" : process.idempotent ? "idempotent" : "neither",
+    description: description ?? `Runs the program ${name}.`,
+    inputSchema,
+    effect: read_only ? "read-only" : idempotent ? "idempotent" : "neither",
     scope: "outside",
-    timeout: process.timeout,
-    async call(input, { signal, markStarted }) {
+    timeout,
+    needsApproval: approve,
+    destructive: approve === undefined && !read_only,
+    approvers,
+    limits: limitsOf(`process.${name}`, max_calls, () => true),
+    async prepare(given, asker) {
+      if (input || Object.keys(given).length > 0) await requireFit(inputSchema, given, asker);
+      return { args: given };
+    },
+    async call(given, { signal, markStarted }) {
       await markStarted();
-      const { text, partial } = await runProgram(
-        { ...process, args, cwd: catalog.directory },
-        stringifyJson(input),
-        signal,
+      return resultOf(
+        name,
+        await runProcess(catalog, name, { input: { ...about, arguments: given }, args, signal }),
       );
-      return textResult(text, partial);
     },
   };
 }

@@ -5,6 +5,8 @@ import { Duration } from "../lib/duration.ts";
 import { secretByName } from "../lib/secret-fields.ts";
 import { workspaces } from "../lib/sharing.ts";
 import { HttpHeaders, HttpUrl, Name } from "../lib/validation.ts";
+import { parseRoute, ROUTE_FORM } from "./http/routes.ts";
+import type { Operations } from "./openapi/operation.ts";
 
 const program = {
   args: z.array(z.string()).default([]),
@@ -25,15 +27,83 @@ const approvers = z
   .optional()
   .describe("The users who may approve its calls, besides admins.");
 
-export const HttpTool = z.object({
-  base_url: HttpUrl,
-  description: z.string().max(2000).default(""),
-  headers: HttpHeaders.default({}),
-  timeout: Duration.default("30s"),
-  approve: z.boolean().optional().describe("Each call waits for a person's yes."),
+const Patterns = z.array(z.string().min(1)).max(200);
+/** All of a source's calls, none, or those that fit a pattern. */
+const Calls = z.union([
+  z.boolean(),
+  z
+    .string()
+    .min(1)
+    .transform((pattern) => [pattern]),
+  Patterns,
+]);
+
+const Count = z.int().min(0);
+const MaxCalls = z.union([Count, z.record(z.string().min(1), Count)], {
+  error: "Give a whole number, or a map of patterns to whole numbers.",
+});
+export type MaxCalls = z.infer<typeof MaxCalls>;
+
+/** What an HTTP API and an MCP server can both say of their calls. */
+const rules = {
+  read_only: Calls.optional().describe("The calls that change nothing, whatever they look like."),
+  fixed: secretByName(z.record(z.string(), z.unknown()))
+    .default({})
+    .describe("Arguments that are set here, and never shown to the model."),
+  max_calls: MaxCalls.optional().describe(
+    "The most calls in one run: of all, or of those that fit each pattern.",
+  ),
   approvers,
   workspaces,
-});
+};
+
+export const HttpTool = z
+  .object({
+    base_url: HttpUrl,
+    description: z.string().max(2000).default(""),
+    headers: HttpHeaders.default({}),
+    timeout: Duration.default("30s"),
+    methods: z
+      .array(z.string().refine(parseRoute, ROUTE_FORM))
+      .min(1)
+      .max(200)
+      .optional()
+      .describe('What may be sent: METHOD or "METHOD /path*". With no openapi the default is GET.'),
+    openapi: z
+      .string()
+      .min(1)
+      .refine((path) => !/^https?:/i.test(path), "Download the document, and give the path of the file.")
+      .optional()
+      .describe("An OpenAPI 3 document in JSON or YAML, from the config file's folder."),
+    operations: z
+      .array(z.string().min(1))
+      .min(1)
+      .max(2000)
+      .optional()
+      .describe("The operationIds that become tools; * fits any."),
+    idempotent: z
+      .boolean()
+      .default(false)
+      .describe("It honours Idempotency-Key, so a write that was cut off is sent again."),
+    approve: Calls.optional().describe(
+      "The calls that wait for a person's yes. By default, each write that is not named exactly.",
+    ),
+    ...rules,
+  })
+  .refine((api) => !api.openapi || api.operations, {
+    path: ["openapi"],
+    error:
+      "Say which operations become tools: add operations: [OPERATION_ID], in which * fits any characters.",
+  })
+  .refine((api) => api.openapi || !api.operations, {
+    path: ["operations"],
+    error: "Add openapi: FILE, the document that describes them.",
+  })
+  .refine((api) => api.openapi || Object.keys(api.fixed).length === 0, {
+    path: ["fixed"],
+    error:
+      "This needs openapi, which names the arguments. Without one, put the value in base_url or headers.",
+  });
 export type HttpTool = z.infer<typeof HttpTool>;
 
 export const McpServer = z
@@ -43,14 +113,10 @@ export const McpServer = z
     url: HttpUrl.optional(),
     headers: HttpHeaders.default({}),
     timeout: Duration.default("60s").describe("The longest wait for one tool call."),
-    approve: z
-      .union([z.boolean(), z.string().min(1), z.array(z.string().min(1)).max(200)])
-      .optional()
-      .describe(
-        "The tools that wait for a person's yes; * fits any. Unless it is false, so does a destructive tool that is not named exactly.",
-      ),
-    approvers,
-    workspaces,
+    approve: Calls.optional().describe(
+      "The tools that wait for a person's yes; * fits any. Unless it is false, so does a destructive tool that is not named exactly.",
+    ),
+    ...rules,
   })
   .refine((server) => !server.command !== !server.url, {
     error: "Give either a command (stdio) or a url (Streamable HTTP or SSE).",
@@ -60,9 +126,20 @@ export type McpServer = z.infer<typeof McpServer>;
 export const Process = z.object({
   command: z.string().min(1),
   ...program,
+  cwd: z.string().min(1).optional().describe("Where it starts, from the config file's folder."),
+  description: z.string().max(2000).optional().describe("What a model is told that it does."),
+  input: z
+    .record(z.string(), z.unknown())
+    .refine(({ type = "object" }) => type === "object", "Arguments have names, so give type: object.")
+    .optional()
+    .describe("A JSON Schema for its arguments."),
+  ok_exit_codes: z.array(z.int().min(0).max(255)).min(1).default([0]),
   timeout: Duration.default("5m"),
   read_only: z.boolean().default(false).describe("It changes nothing, so a preview may run it."),
   idempotent: z.boolean().default(false).describe("Safe to run again if a crash cut it off."),
+  approve: z.boolean().optional().describe("Each call waits for a person's yes."),
+  approvers,
+  max_calls: Count.optional().describe("The most calls in one run."),
   workspaces,
 });
 export type Process = z.infer<typeof Process>;
@@ -82,5 +159,5 @@ export const ToolDefinitions = z.object({
 });
 export type ToolDefinitions = z.infer<typeof ToolDefinitions>;
 
-/** The definitions, and the folder in which programs start. */
-export type ToolCatalog = ToolDefinitions & { directory: string };
+/** The definitions, what their OpenAPI documents gave, and the folder in which programs start. */
+export type ToolCatalog = ToolDefinitions & { operations: Operations; directory: string };

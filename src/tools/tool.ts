@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import type { JSONSchema7 } from "@ai-sdk/provider";
 import { z } from "zod";
 import type { FileContent } from "../lib/files.ts";
+import type { Asker } from "../lib/offload/index.ts";
 
 export type ToolArguments = Record<string, unknown>;
 
@@ -53,6 +54,12 @@ export interface CallContext<Tx = unknown> {
   commit(change: (tx: Tx) => Promise<ToolResult>): Promise<ToolResult>;
 }
 
+/** At most `max` calls that share a counter are made in one run. */
+export interface CallLimit {
+  counter: string;
+  max: number;
+}
+
 export interface Tool<Tx = unknown> {
   /** The name in the config and the transcript, such as `files.read_file`. */
   name: string;
@@ -61,7 +68,10 @@ export interface Tool<Tx = unknown> {
   effect: Effect;
   scope: Scope;
   timeout?: string;
-  /** Its server says that it may destroy something. */
+  /** Its receiver drops a repeat by the call's key, so a call that was cut off is sent again, even an approved one. */
+  keyed?: boolean;
+  limits?: CallLimit[];
+  /** It may do harm, so it waits for a yes unless an agent's list names it exactly. */
   destructive?: boolean;
   needsApproval?: boolean;
   approvers?: string[];
@@ -73,19 +83,33 @@ export interface Tool<Tx = unknown> {
   waits?: boolean;
   /** The model is not told of it. A call to it is still answered, with the reason. */
   hidden?: boolean;
+  /**
+   * Checks a call before anyone is asked about it, and throws if it cannot be made. Gives the arguments
+   * that are really used, and whatever of the tool depends on them, as an HTTP call's effect does.
+   */
+  prepare?(args: ToolArguments, asker: Asker): Promise<Partial<Tool<Tx>> & { args: ToolArguments }>;
   /** Whatever a tool of scope `outside` throws becomes an error result; of any other, only a `Problem`. */
   call(args: ToolArguments, context: CallContext<Tx>): Promise<ToolResult>;
 }
 
+/** The tool as it is for this one call, and the arguments that it really gets. */
+export async function prepareCall<Tx>(general: Tool<Tx>, given: ToolArguments, asker: Asker) {
+  if (!general.prepare) return { tool: general, args: given };
+  const { args, ...particular } = await general.prepare(given, asker);
+  return { tool: { ...general, ...particular }, args };
+}
+
 /** Calls a tool of scope `outside` where there is no run, as a delivery or a check does. */
-export const callAlone = (tool: Tool, args: ToolArguments, key: string, signal: AbortSignal) =>
-  tool.call(args, {
+export async function callAlone(general: Tool, given: ToolArguments, key: string, signal: AbortSignal) {
+  const asker = { owner: general.name, signal };
+  const { tool, args } = await prepareCall(general, given, asker);
+  return tool.call(args, {
+    ...asker,
     key,
-    owner: tool.name,
-    signal,
     markStarted: async () => {},
     commit: (change) => change(undefined),
   });
+}
 
 export const WOULD_ROUND =
   "An integer above 2^53 would be rounded on its way, and so become another number. Give it as a string.";

@@ -2,8 +2,10 @@ import { expect, test } from "vitest";
 import { Definitions } from "../../src/agents/schema.ts";
 import { describeError } from "../../src/lib/errors.ts";
 import { mayConnect } from "../../src/lib/http/address-guard.ts";
+import { httpTool } from "../../src/tools/http/tool.ts";
+import { HttpTool } from "../../src/tools/schema.ts";
 import { callAlone, resultText } from "../../src/tools/tool.ts";
-import { fetchUrlTool, httpTool } from "../../src/tools/web/tools.ts";
+import { fetchUrlTool } from "../../src/tools/web/tools.ts";
 import { ordinaryPage, repeated } from "../support/awkward.ts";
 import { startHttp } from "../support/http.ts";
 import { until } from "../support/until.ts";
@@ -83,11 +85,8 @@ test("an http tool sends its headers under its base URL and nowhere else", async
   const api = await startHttp((request, response) =>
     request.url.endsWith("away") ? redirectTo(other.url)(request, response) : request.url,
   );
-  const tool = httpTool(
-    "metrics",
-    { base_url: `${api.url}/api/v1`, description: "", headers: { Authorization: "Bearer t" }, timeout: "5s" },
-    settings(["127.0.0.1"]),
-  );
+  const metrics = HttpTool.parse({ base_url: `${api.url}/api/v1`, headers: { Authorization: "Bearer t" } });
+  const tool = httpTool({ ...metrics, name: "metrics", allow_private: ["127.0.0.1"] });
 
   expect(await use(tool, { path: "query?q=up" })).toBe("/api/v1/query?q=up");
   for (const path of [

@@ -18,6 +18,7 @@ async function runChecks(engine: Engine, unapplied: Config | undefined): Promise
     ? {
         ...withUsualModel(unapplied.file, engine.vault.variables()),
         id: null,
+        operations: unapplied.operations,
         directory: unapplied.directory,
       }
     : await currentCatalog(engine, DEFAULT_WORKSPACE);

@@ -9,8 +9,9 @@ export const checkCommand = (program: Command) =>
     .option("--json", "print it with its defaults, references as written and secrets masked")
     .action(async ({ json }: { json?: boolean }, command: Command) => {
       const { loadConfig, maskedConfig } = await import("../../config/load.ts");
+      const { withSchemas } = await import("../../config/schemas.ts");
       const { configPath, env } = settingsOf(command);
-      const config = loadConfig(configPath, env);
+      const config = await withSchemas(loadConfig(configPath, env));
       if (json) return printJson(maskedConfig(config));
       const count = (section: object, noun: string) => plural(Object.keys(section).length, noun);
       const { robots, agents, channels } = config.file;

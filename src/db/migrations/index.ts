@@ -18,6 +18,7 @@ import { owners } from "./0017-owners.ts";
 import { eventSizes } from "./0018-event-sizes.ts";
 import { files } from "./0019-files.ts";
 import { installs } from "./0020-installs.ts";
+import { tools } from "./0021-tools.ts";
 
 /** Forward-only, in order. A released migration is never edited: add another. */
 export const migrations: readonly string[] = [
@@ -41,4 +42,5 @@ export const migrations: readonly string[] = [
   eventSizes,
   files,
   installs,
+  tools,
 ];

@@ -7,7 +7,7 @@ import { changeRole, markBindings } from "../../teams/bindings.ts";
 import { type Guarded, LEADER, permits, requireRole } from "../../teams/roles.ts";
 import { RoleName } from "../../teams/schema.ts";
 import { AgentRef, MemberView, memberView, requireMember } from "../../teams/team.ts";
-import { localToolNames } from "../../tools/patterns.ts";
+import { localTools } from "../../tools/local.ts";
 import { actingMember, DONE, Done, teamTool } from "./definition.ts";
 import { Recruit, recruit } from "./recruiting.ts";
 
@@ -84,10 +84,10 @@ export const checkPermission = (teamTools: () => readonly Guarded[]) =>
     output: z.object({ allowed: z.boolean() }),
     async run(tx, { team }, { roleName, toolName }) {
       requireRole(team.roles, roleName);
-      const isWeb = localToolNames(await currentCatalog(tx, team.workspace_id)).includes(toolName);
-      const tool: Guarded = teamTools().find(({ name }) => name === toolName) ?? {
+      const local = localTools(await currentCatalog(tx, team.workspace_id), [toolName]);
+      const tool: Guarded = [...teamTools(), ...local].find(({ name }) => name === toolName) ?? {
         name: toolName,
-        effect: isWeb ? "read-only" : "neither",
+        effect: toolName === "fetch_url" ? "read-only" : "neither",
       };
       return { allowed: permits(team.roles, roleName, tool) };
     },

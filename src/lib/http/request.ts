@@ -5,7 +5,7 @@ import { trusted } from "./fetch.ts";
 import { BYTES_PER_TURN, createMeter, type ReadLimits } from "./limits.ts";
 
 export interface PlainRequest extends ReadLimits {
-  method?: "GET" | "POST";
+  method?: Dispatcher.HttpMethod;
   headers: Record<string, string>;
   body?: string;
   signal: AbortSignal;

@@ -1,4 +1,4 @@
-import { accessSync, constants } from "node:fs";
+import { accessSync, constants, existsSync } from "node:fs";
 import { delimiter, resolve } from "node:path";
 import { sql } from "kysely";
 import type { Catalog } from "../../agents/catalog.ts";
@@ -7,9 +7,12 @@ import { checkEach, type Finding } from "../../lib/findings.ts";
 import { shorten } from "../../lib/text.ts";
 import { callModel } from "../../models/call.ts";
 import type { Engine } from "../../runs/worker/run.ts";
+import type { Api } from "../../tools/http/send.ts";
+import { httpTool } from "../../tools/http/tool.ts";
+import { apisOf } from "../../tools/local.ts";
+import { folderOf } from "../../tools/process.ts";
 import type { Process } from "../../tools/schema.ts";
-import { callAlone, type Tool } from "../../tools/tool.ts";
-import { httpTool } from "../../tools/web/tools.ts";
+import { callAlone, prepareCall } from "../../tools/tool.ts";
 
 const PATIENCE_MS = 30_000;
 const LATE_SECONDS = 60;
@@ -102,6 +105,7 @@ export async function checkModels(engine: Engine, catalog: Catalog): Promise<Fin
 }
 
 function locate({ command, env }: Process, directory: string): string {
+  if (!existsSync(directory)) throw new Error(`Its cwd, ${directory}, does not exist.`);
   const folders = command.includes("/") ? [""] : (env.PATH ?? process.env.PATH ?? "").split(delimiter);
   for (const path of folders.map((folder) => resolve(directory, folder, command))) {
     try {
@@ -121,29 +125,37 @@ async function describeServer({ toolbox }: Engine, catalog: Catalog, name: strin
   return `It offers ${tools.length} tools. Approval is asked for: ${shorten(guarded.join(", "), 600) || "none"}.`;
 }
 
-async function knock(api: Tool): Promise<string> {
-  await callAlone(api, {}, "doctor", AbortSignal.timeout(PATIENCE_MS)).catch((error: Error) => {
+/** Sends a GET to the base URL, which no `methods` or `operations` need allow. */
+async function knock(api: Api): Promise<string> {
+  const door = httpTool({ ...api, methods: ["GET"] });
+  if ((await prepareCall(door, {}, { owner: api.name })).tool.needsApproval) return UNTRIED;
+  await callAlone(door, {}, "doctor", AbortSignal.timeout(PATIENCE_MS)).catch((error: Error) => {
     // Many APIs have nothing at their base, so only a refusal or an outage counts against one.
     if (!/^HTTP (?!401|403|5)/.test(error.message)) throw error;
   });
   return "Its base URL answers.";
 }
 
+async function describeApi(engine: Engine, catalog: Catalog, api: Api): Promise<string> {
+  const answer = await knock(api);
+  return api.openapi ? `${answer} ${await describeServer(engine, catalog, api.name)}` : answer;
+}
+
 export async function checkTools(engine: Engine, catalog: Catalog): Promise<Finding[]> {
-  const { http, mcp, fetch_url } = catalog.tools;
+  const { mcp } = catalog.tools;
   const checks: Check[] = [
     ...Object.keys(mcp).map((name) => ({
       subject: `MCP server ${name}`,
       look: () => describeServer(engine, catalog, name),
     })),
-    ...Object.entries(http).map(([name, api]) => ({
-      subject: `tool ${name}`,
-      look: async () => (api.approve ? UNTRIED : knock(httpTool(name, api, fetch_url))),
+    ...apisOf(catalog).map((api) => ({
+      subject: `tool ${api.name}`,
+      look: () => describeApi(engine, catalog, api),
       fix: "Check its base_url and headers.",
     })),
     ...Object.entries(catalog.processes).map(([name, program]) => ({
       subject: `process ${name}`,
-      look: async () => locate(program, catalog.directory),
+      look: async () => locate(program, folderOf(catalog, program)),
       fix: "Install it, or give its full path.",
     })),
   ];

@@ -1,5 +1,5 @@
 import { DEFAULT_WORKSPACE } from "../../access/actor.ts";
-import { insertCatalog, readCatalog } from "../../agents/catalog.ts";
+import { insertCatalog, type NewCatalog, readCatalog } from "../../agents/catalog.ts";
 import type { AgentSpec } from "../../agents/schema.ts";
 import { type Core, transact } from "../../db/core.ts";
 import { wake } from "../../db/jobs/leases.ts";
@@ -14,7 +14,7 @@ export interface Draft {
   memberId: string;
   spec: RobotSpec;
   agents: Record<string, AgentSpec>;
-  catalog: { definitions: unknown; directory: string };
+  catalog: NewCatalog;
 }
 
 /** Runs a draft. It belongs to no robot, so it takes no place, and leaves no result or memory. */

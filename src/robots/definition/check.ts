@@ -1,6 +1,7 @@
 import { unknownName } from "../../agents/references.ts";
 import type { AgentSpec, Definitions } from "../../agents/schema.ts";
 import type { Channel } from "../../channels/index.ts";
+import { NO_GATED_TARGET } from "../../channels/targets.ts";
 import { checkDestination } from "../../delivery/declarations.ts";
 import { type Fault, own, type Path } from "../../lib/tree.ts";
 import { modelChain } from "../../models/choice.ts";
@@ -157,9 +158,13 @@ export function checkRobot(spec: RobotSpec, around: Surroundings): Fault[] {
     ...deliver.flatMap((destination, at) =>
       checkDestination(destination, around.channels, config("deliver", at)),
     ),
-    ...(delivery.process?.targets ?? []).flatMap(({ process, args }, at) =>
-      checkProcess(process, args, around, config("delivery", "process", "targets", at), "process"),
-    ),
+    ...(delivery.process?.targets ?? []).flatMap(({ process, args }, at) => {
+      const path = config("delivery", "process", "targets", at);
+      return [
+        ...checkProcess(process, args, around, path, "process"),
+        ...faultIf(around.definitions.processes[process]?.approve, [...path, "process"], NO_GATED_TARGET),
+      ];
+    }),
     ...faultIf(
       delivery.email?.enabled &&
         delivery.email.targets.length &&

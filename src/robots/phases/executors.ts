@@ -5,13 +5,13 @@ import { stringifyJson } from "../../lib/json.ts";
 import { MAX_OUTPUT_SIZE } from "../../lib/programs.ts";
 import { bullets, paragraphs, section } from "../../lib/prose.ts";
 import { suggest } from "../../lib/text.ts";
-import { isRecord } from "../../lib/tree.ts";
+import { isRecord, own } from "../../lib/tree.ts";
 import { sinceLastPrompt } from "../../loop/entries.ts";
 import { gapsIn } from "../../loop/gaps.ts";
 import { AttemptFailure } from "../../loop/interruptions.ts";
 import { takeToolSteps } from "../../loop/tool-step.ts";
 import { type Assignment, runAgent } from "../../runs/agent/run-agent.ts";
-import { findTools, toolPorts } from "../../runs/agent/tool-ports.ts";
+import { aboutRun, findTools, toolPorts } from "../../runs/agent/tool-ports.ts";
 import { openTranscript, readEntries } from "../../runs/journal/transcript.ts";
 import { withGaps } from "../../runs/report.ts";
 import { type Answer, describeTask, type ExecutorType, mcpTarget } from "../../tasks/schema.ts";
@@ -126,21 +126,29 @@ async function runMcp(duty: Duty, task: Task): Promise<Answer> {
   return callOnce(duty, task, tool, isRecord(args) ? args : { input: args });
 }
 
-function runProcess(duty: Duty, task: Task): Promise<Answer> {
-  const { id, robot, trigger_type, input, settings } = duty.run.execution;
+/** The ended tasks, as a program reads them. */
+const resultsFor = (tasks: Task[]) =>
+  tasks
+    .filter(({ status }) => status === "completed" || status === "failed")
+    .map(({ key, status, output, error }) => ({ id: key, status, output, error }));
+
+async function runProcess(duty: Duty, task: Task): Promise<Answer> {
+  const { catalog } = duty.run;
+  const { executor_id: name, args = [] } = task.spec;
+  // One that declares its input gets the task's arguments as an MCP tool would.
+  const [given] = own(catalog.processes, name)?.input && args.length === 1 ? args.filter(isRecord) : [];
   let tool: Tool;
   try {
-    tool = processTool(duty.run.catalog, task.spec.executor_id, task.spec.args);
+    tool = processTool(
+      catalog,
+      name,
+      { ...aboutRun(duty.run), results: resultsFor(duty.tasks) },
+      given ? [] : args,
+    );
   } catch (error) {
     throw new AttemptFailure("task.process", describeError(error), false);
   }
-  return callOnce(duty, task, tool, {
-    execution_id: id,
-    robot,
-    trigger_type,
-    input,
-    settings: settings.subscriber,
-  });
+  return callOnce(duty, task, tool, given ?? {});
 }
 
 /** A team or topology is told all that an agent would be, as part of its task. */

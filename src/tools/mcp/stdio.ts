@@ -82,7 +82,7 @@ export function stdioTransport(program: Program): StdioTransport {
         .then(() => Promise.all([transport.close(), closed]))
         .then(() => transport.onclose?.());
       await once(child, "spawn").catch((error: Error) => {
-        throw new Error(describeStartFailure(program.command, error));
+        throw new Error(describeStartFailure(program, error));
       });
     },
     send: (message) =>

@@ -1,0 +1,28 @@
+import type { JSONSchema7 } from "@ai-sdk/provider";
+import { parseJson } from "../lib/json.ts";
+import { schemaMismatch } from "../lib/json-schema/index.ts";
+import type { Asker } from "../lib/offload/index.ts";
+import { suggest } from "../lib/text.ts";
+import type { ToolArguments } from "./tool.ts";
+
+/** Throws unless the arguments fit the schema. */
+export async function requireFit(schema: JSONSchema7, args: ToolArguments, asker: Asker): Promise<void> {
+  const names = Object.keys(schema.properties ?? {});
+  // The validator would not say which.
+  const unknown =
+    schema.additionalProperties === false &&
+    !schema.patternProperties &&
+    Object.keys(args).find((name) => !names.includes(name));
+  if (unknown) throw new Error(`There is no argument "${unknown}". ${suggest(unknown, names)}`);
+  const mismatch = await schemaMismatch(schema, args, "arguments", asker);
+  if (mismatch) throw new Error(mismatch);
+}
+
+/** A value from the config in the type that a schema asks for, since neither quoting nor a `${VARIABLE}` may matter. */
+export function asTypeOf({ type }: JSONSchema7, value: unknown): unknown {
+  const types = [type ?? []].flat();
+  if (types.includes("string"))
+    return typeof value === "number" || typeof value === "boolean" ? String(value) : value;
+  const isLiteral = typeof value === "string" && /^(?:true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?)$/.test(value);
+  return types.length > 0 && isLiteral ? parseJson(value) : value;
+}
