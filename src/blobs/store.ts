@@ -39,3 +39,15 @@ export const pruneBlobs = (before: Date, isUsed: RawBuilder<unknown>): Pruning =
     select workspace_id, sha256 from blobs where stored_at < ${before} and not ${isUsed}
     limit ${BLOBS_A_BATCH} for update skip locked)
   returning 1`;
+
+/** Keeps blobs from being pruned for a while. Gives the hashes of those that are still there. */
+export async function renewBlobs(core: Core, workspaceId: string, hashes: string[]): Promise<string[]> {
+  const blobs = await core.db
+    .updateTable("blobs")
+    .set({ stored_at: core.clock.now() })
+    .where("workspace_id", "=", workspaceId)
+    .where("sha256", "in", hashes)
+    .returning("sha256")
+    .execute();
+  return blobs.map(({ sha256 }) => sha256);
+}

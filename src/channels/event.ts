@@ -14,6 +14,14 @@ interface InChat {
   chat: string;
 }
 
+/** An image or file that the platform holds. */
+export interface InboundFile {
+  /** What its platform needs to fetch it. */
+  id: string;
+  name?: string;
+  contentType?: string;
+}
+
 export interface InboundMessage extends InChat {
   type: "message";
   sender: Sender;
@@ -21,6 +29,7 @@ export interface InboundMessage extends InChat {
   insider: boolean;
   /** Without the mentions that address it. */
   text: string;
+  files?: InboundFile[];
   mentions: string[];
   /** Set where the platform itself says that the bot was mentioned. */
   mentionsBot?: boolean;

@@ -1,3 +1,4 @@
+import { type FileContent, MAX_FILE_SIZE } from "../lib/files.ts";
 import { httpFetch, readText, retryAfterMs } from "../lib/http/fetch.ts";
 import { redact } from "../lib/redaction.ts";
 import { oneLine, shorten } from "../lib/text.ts";
@@ -60,6 +61,15 @@ export async function callApi(baseUrl: string, path: string, { token, body, sign
     headers,
     body: parseObject(await response.text()),
   };
+}
+
+/** A file that a platform holds. The token does not follow a redirect to another origin. */
+export async function download(url: string, { token, signal }: ApiRequest): Promise<FileContent> {
+  const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
+  const response = await httpFetch(url, { headers, signal, maxBytes: MAX_FILE_SIZE });
+  if (!response.ok) throw new Error(`HTTP ${response.status} ${quote(await response.text())}`.trim());
+  const contentType = response.headers.get("content-type") ?? undefined;
+  return { bytes: Buffer.from(await response.arrayBuffer()), contentType };
 }
 
 /** The kind of failure under which a table lists a platform's code. Unlisted codes are transient. */

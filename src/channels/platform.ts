@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { Core } from "../db/core.ts";
 import { withDeadline } from "../lib/clock.ts";
-import type { ChatEvent } from "./event.ts";
+import type { FileContent } from "../lib/files.ts";
+import type { ChatEvent, InboundFile } from "./event.ts";
 import type { DeliveryContent, DeliveryKind, PauseReason } from "./schema.ts";
 import type { FormName } from "./text/forms.ts";
 
@@ -112,6 +113,9 @@ interface Chat<Settings> {
   form: FormName;
   kindOf(id: string): "group" | "dm";
   sendFile(sending: Sending<Settings>, file: File): Promise<string | undefined>;
+  fetchFile(call: Call<Settings>, file: InboundFile): Promise<FileContent>;
+  /** Where a file can have no caption, and an event does not quote the message that it answers. */
+  filesOf?(call: Call<Settings>, messageId: string): Promise<InboundFile[]>;
   /** The bot, as mentions name it. */
   identify(call: Call<Settings>): Promise<string>;
   /** Throws as a send to this id would, without sending. */

@@ -13,7 +13,7 @@ import { CHAT_TEXTS } from "../lib/texts/chat.ts";
 import { COMMAND_TEXTS } from "../lib/texts/commands.ts";
 import { approveCommand, denyCommand } from "./approve.ts";
 import { type Act, type Ask, atOnce, type Command, Refused, robotsHeardOn } from "./command.ts";
-import { followUp, runCommand } from "./run.ts";
+import { filesOfFollowUp, followUp, runCommand } from "./run.ts";
 import { subscribeCommand } from "./subscribe.ts";
 import { rebindCommand, statusCommand, unsubscribeCommand } from "./subscriptions.ts";
 
@@ -98,10 +98,15 @@ async function replyOf(tx: Tx, act: Act): Promise<string | undefined> {
 }
 
 /** Anything else that is said to the bot is a follow-up to a result, or else gets the list of commands. */
-const converse = atOnce(async (tx, ask) => {
-  const isQuestion = !/^\s*(?:[/／]|$)/.test(ask.message.text);
-  return isQuestion && (await followUp(tx, ask)) ? undefined : helpText(ask);
-});
+const converse: Command["prepare"] = async (core, ask) => {
+  const { text, files = [] } = ask.message;
+  const isQuestion = !/^\s*[/／]/.test(text) && (text.trim() !== "" || files.length > 0);
+  const fetched = isQuestion ? await filesOfFollowUp(core, ask) : [];
+  return async (tx) => {
+    if (isQuestion && (await followUp(tx, ask, fetched))) return undefined;
+    return isQuestion && files.length > 0 ? ask.texts.howToSendFile : helpText(ask);
+  };
+};
 
 const slowDown = atOnce(async (_, { texts }) => texts.tooFast(MAX_REQUESTS_PER_MINUTE));
 

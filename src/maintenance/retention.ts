@@ -26,8 +26,8 @@ export const Retention = z.object({
 });
 export type Retention = z.infer<typeof Retention>;
 
-/** Long enough for a file that a person has sent to reach its run. */
-const UNUSED_BLOBS = "7d";
+/** Longer than a chat with a host may lie idle, for until its run starts nothing else holds its files. */
+const UNUSED_BLOBS = "2d";
 const EVERY_MS = toMs("1h");
 
 /** Deletes what has outlived its retention, a batch a transaction, and gives how many rows of each kind. */

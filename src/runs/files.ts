@@ -1,12 +1,21 @@
 import { isUtf8 } from "node:buffer";
 import { sql } from "kysely";
-import { readBlob, storeBlob } from "../blobs/store.ts";
+import { readBlob, renewBlobs, storeBlob } from "../blobs/store.ts";
 import type { Core } from "../db/core.ts";
 import { invalid, notFound } from "../lib/errors.ts";
-import { type FileContent, idOf, idsMentionedIn, labelsOf, MAX_FILE_SIZE, StoredFile } from "../lib/files.ts";
+import {
+  type FileContent,
+  idOf,
+  idsMentionedIn,
+  labelsOf,
+  MAX_FILE_SIZE,
+  mention,
+  StoredFile,
+} from "../lib/files.ts";
 import { redact } from "../lib/redaction.ts";
 import { suggest } from "../lib/text.ts";
 import { fitMaterial } from "../loop/material.ts";
+import type { RequestMessage } from "./schema.ts";
 import type { Execution } from "./store.ts";
 
 declare module "../db/database.ts" {
@@ -24,19 +33,39 @@ export const IS_FILE_OF_RUN = sql`exists (
 
 const withoutSecrets = (bytes: Buffer) => (isUtf8(bytes) ? Buffer.from(redact(bytes.toString())) : bytes);
 
-/** Stores a file's bytes. They go within days unless a run takes the file. */
+/** Stores a file's bytes. They go after two days unless a run takes the file. */
 export async function storeFile(core: Core, workspaceId: string, file: FileContent): Promise<StoredFile> {
   const content = withoutSecrets(file.bytes);
   return { sha256: await storeBlob(core, workspaceId, content), ...labelsOf(file), size: content.length };
 }
 
-export async function addToRun(core: Core, { id, workspace_id }: Owner, files: readonly StoredFile[]) {
+async function addToRun(core: Core, { id, workspace_id }: Owner, files: readonly StoredFile[]) {
   if (files.length === 0) return;
   await core.db
     .insertInto("run_files")
     .values(files.map((file) => ({ execution_id: id, workspace_id, ...file })))
     .onConflict((same) => same.doNothing())
     .execute();
+}
+
+/** Files as a message of their own, if there are any. */
+export const messageWith = (files: StoredFile[]): RequestMessage[] =>
+  files.length > 0 ? [{ role: "user", content: files.map(mention).join("\n"), files }] : [];
+
+/** Gives a run the files that people have sent with these messages. */
+export async function takeSentFiles(core: Core, run: Owner, messages: readonly RequestMessage[] = []) {
+  const files = messages.flatMap((message) => message.files ?? []);
+  if (files.length === 0) return;
+  const present = await renewBlobs(
+    core,
+    run.workspace_id,
+    files.map(({ sha256 }) => sha256),
+  );
+  await addToRun(
+    core,
+    run,
+    files.filter(({ sha256 }) => present.includes(sha256)),
+  );
 }
 
 export const listFiles = (core: Core, executionId: string): Promise<StoredFile[]> =>

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { StoredFile } from "../lib/files.ts";
 import { ChatMessage } from "../tasks/schema.ts";
 
 export const ExecutionStatus = z.enum([
@@ -32,9 +33,13 @@ export type Budget = z.infer<typeof Budget>;
 
 export const MAX_MESSAGES = 200;
 
+/** What a person said. Only the server adds `files`, having stored them. */
+export const RequestMessage = ChatMessage.extend({ files: z.array(StoredFile).optional() });
+export type RequestMessage = z.infer<typeof RequestMessage>;
+
 /** What started an execution. */
 export const ExecutionInput = z.object({
-  messages: z.array(ChatMessage).max(MAX_MESSAGES).optional(),
+  messages: z.array(RequestMessage).max(MAX_MESSAGES).optional(),
   action: z.string().max(100).optional(),
   source: z.string().max(255).optional(),
   event_type: z.string().max(255).optional(),

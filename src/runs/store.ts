@@ -8,6 +8,7 @@ import { appendEvent, type ChangeOf } from "../events/append.ts";
 import { deterministicId } from "../events/envelope.ts";
 import type { Locale } from "../lib/locale.ts";
 import type { Provenance } from "../tasks/store.ts";
+import { takeSentFiles } from "./files.ts";
 import type {
   Budget,
   ExecutionInput,
@@ -152,6 +153,7 @@ export async function insertExecution(tx: Tx, fields: NewExecution): Promise<Exe
     })
     .returningAll()
     .executeTakeFirstOrThrow();
+  await takeSentFiles(tx, execution, execution.input.messages);
   reportExecution(tx, execution, "created", { trigger_type: execution.trigger_type });
   return execution;
 }

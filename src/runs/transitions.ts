@@ -124,4 +124,5 @@ export async function forgetConversation(tx: Tx, id: string): Promise<void> {
     .set({ input: json({}) })
     .execute();
   await tx.db.deleteFrom("transcript_entries").where("execution_id", "=", id).execute();
+  await tx.db.deleteFrom("run_files").where("execution_id", "=", id).execute();
 }

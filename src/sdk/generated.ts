@@ -75,6 +75,7 @@ export type ExecutionDetail = {
     messages?: ({
       role: "user" | "assistant" | "system";
       content: string;
+      files?: StoredFile[];
     })[];
     action?: string;
     source?: string;
@@ -185,6 +186,13 @@ export type ExecutionDetail = {
   waiting_question_id?: string;
 };
 
+export type StoredFile = {
+  sha256: string;
+  name: string;
+  content_type: string;
+  size: number;
+};
+
 export type TranscriptEntry = ({
   id: number;
   /** A phase, or a task and its attempt. */
@@ -280,13 +288,6 @@ export type TranscriptEntry = ({
   outcome_unknown?: boolean;
   ends_turn?: boolean;
 });
-
-export type StoredFile = {
-  sha256: string;
-  name: string;
-  content_type: string;
-  size: number;
-};
 
 export type ExecutionEvent = {
   event: "phase";
@@ -895,14 +896,16 @@ export type RobotStatus = {
 };
 
 export type Trigger = {
-  messages?: ({
-    role: "user" | "assistant" | "system";
-    content: string;
-  })[];
   action?: string;
   source?: string;
   event_type?: string;
   data?: unknown;
+  messages?: ({
+    role: "user" | "assistant" | "system";
+    content: string;
+  })[];
+  /** Images and files for the run. */
+  attachments?: Upload[];
   /** A chat whose history goes before the messages. */
   conversation_id?: string;
   /** A repeat of it starts nothing new. */
@@ -911,6 +914,13 @@ export type Trigger = {
   trigger_type?: "clock" | "human" | "event";
   executor_mode?: "standard" | "dryrun";
   locale?: string;
+};
+
+export type Upload = {
+  name: string;
+  /** The default goes by the name. */
+  content_type?: string;
+  base64: string;
 };
 
 export type Intervention = {
@@ -1775,8 +1785,8 @@ export interface Operations {
       role: "user" | "assistant" | "system";
       content: string;
     })[];
-    /** Shown to the host and the run as JSON text. Nothing that they point to is fetched. */
-    attachments?: unknown[];
+    /** One with `base64` is a file. Any other is shown as JSON text, and nothing it points to is fetched. */
+    attachments?: (Upload | unknown | null)[];
   }, options?: CallOptions): Stream<ChatEvent>;
   /** Say something to an execution: propose, answer or instruct. `POST /v1/robots/{id}/interact` */
   interact(id: string | number, body: Interact, options?: CallOptions): Promise<InteractReply>;
@@ -2036,6 +2046,7 @@ export interface Operations {
     data: ({
       role: "user" | "assistant" | "system";
       content: string;
+      files?: StoredFile[];
     })[];
   }>;
   /** Download a file that an agent attached to a result. `GET /v1/attachments/{attachment_id}` */

@@ -51,13 +51,21 @@ export async function freePort() {
 }
 
 /** The Bot API with scripted refusals, which telegram-test-api cannot give. */
-export async function startTelegram(refuse = () => undefined) {
+export async function startTelegram(refuse = () => undefined, files = {}) {
   const accepted = [];
   let updates = 0;
   const http = await startHttp(async (request, response) => {
     if (request.url.endsWith("/getMe"))
       return JSON.stringify({ ok: true, result: { username: "Watch_bot" } });
     const message = request.body.startsWith("{") ? JSON.parse(request.body) : { form: request.body };
+    const [, wanted] = request.url.split("/file/bot123:CANARY/held/");
+    if (wanted) return void response.end(files[wanted]);
+    if (request.url.endsWith("/getFile"))
+      return JSON.stringify(
+        files[message.file_id]
+          ? { ok: true, result: { file_path: `held/${message.file_id}` } }
+          : { ok: false, error_code: 400, description: "Bad Request: file is too big" },
+      );
     const refusal = await refuse(message, request);
     response.statusCode = refusal?.error_code ?? 200;
     if (refusal) return JSON.stringify({ ok: false, ...refusal });

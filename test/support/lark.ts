@@ -71,7 +71,7 @@ export async function startLark({ chats = {}, now = () => Date.now() } = {}) {
     return { code: 0, data: { message_id: message.message_id, chat_id: to } };
   }
 
-  function answer({ url, headers, body: raw }) {
+  function answer({ method, url, headers, body: raw }) {
     const { pathname, searchParams } = new URL(url, "http://localhost");
     const path = pathname.replace("/open-apis", "");
     const body = raw.startsWith("{") ? JSON.parse(raw) : {};
@@ -103,12 +103,17 @@ export async function startLark({ chats = {}, now = () => Date.now() } = {}) {
         : refuse(99992361, "open_id cross app");
     if (kind === "chats") return { code: 0, data: { is_in_chat: Boolean(chats[id]?.includes(app)) } };
     if (kind === "files") return { code: 0, data: { file_key: `file_${lark.files.push(raw)}` } };
+    if (path.includes("/resources/"))
+      return lark.resources.get(url.split("/").at(-1)) ?? refuse(234003, "File not in msg");
+    if (method === "GET")
+      return { code: 0, data: { items: [{ body: { content: lark.contents.get(id) ?? "{}" } }] } };
     if (id) return send(app, { to: lark.heard.get(id) }, body, id);
     return send(app, recipient(app, searchParams.get("receive_id_type"), body.receive_id), body);
   }
 
   const http = await startHttp((request, response) => {
     const reply = answer(request);
+    if (reply.bytes) return void response.setHeader("content-type", reply.type).end(reply.bytes);
     response.writeHead(reply.code ? (reply.status ?? 400) : 200, {
       "content-type": "application/json",
       ...reply.headers,
@@ -126,6 +131,9 @@ export async function startLark({ chats = {}, now = () => Date.now() } = {}) {
     attempts: [],
     files: [],
     heard: new Map(),
+    /** What people have sent: messages by id, and files by key and type. */
+    contents: new Map(),
+    resources: new Map(),
     /** A test may replace this, to give `{code}` for a send that would have worked. */
     refuse: () => undefined,
     texts: (to) => lark.messages.filter((each) => each.to === to).map((each) => each.text),

@@ -5,16 +5,19 @@ import { t } from "../text/locale.ts";
 import { Badge } from "../ui/Badge.tsx";
 import { Code } from "../ui/Code.tsx";
 import { Markdown } from "../ui/Markdown.tsx";
+import { Files } from "./Files.tsx";
 
 type EntryOf<Kind> = Extract<TranscriptEntry, { kind: Kind }>;
 type Result = EntryOf<"tool_result">;
 
 function ToolCall({
+  run,
   name,
   input,
   result,
   ended,
 }: {
+  run: string;
   name: string;
   input: string;
   result?: Result;
@@ -33,11 +36,22 @@ function ToolCall({
       </summary>
       <Code label={t("Arguments")}>{prettyJson(input)}</Code>
       {result && <Code label={t("Result")}>{result.output}</Code>}
+      {result && <Files run={run} of={result} />}
     </details>
   );
 }
 
-function Reply({ reply, results, ended }: { reply: EntryOf<"reply">; results: Result[]; ended: boolean }) {
+function Reply({
+  run,
+  reply,
+  results,
+  ended,
+}: {
+  run: string;
+  reply: EntryOf<"reply">;
+  results: Result[];
+  ended: boolean;
+}) {
   const { parts, model, usage } = reply;
   const said = (kind: string) =>
     parts.map((part) => (part.type === kind && "text" in part ? part.text : "")).join("");
@@ -57,6 +71,7 @@ function Reply({ reply, results, ended }: { reply: EntryOf<"reply">; results: Re
       {calls.map(({ name, arguments: input, number }) => (
         <ToolCall
           key={number}
+          run={run}
           name={name}
           input={input}
           ended={ended}
@@ -86,7 +101,15 @@ function resultsByReply(entries: TranscriptEntry[]) {
   return results;
 }
 
-export function Entries({ entries, ended }: { entries: TranscriptEntry[]; ended: boolean }) {
+export function Entries({
+  run,
+  entries,
+  ended,
+}: {
+  run: string;
+  entries: TranscriptEntry[];
+  ended: boolean;
+}) {
   const results = resultsByReply(entries);
   return entries.map((entry) => {
     switch (entry.kind) {
@@ -95,6 +118,7 @@ export function Entries({ entries, ended }: { entries: TranscriptEntry[]; ended:
           <details key={entry.id}>
             <summary>{t("Prompt")}</summary>
             <Code>{`${entry.system}\n\n${entry.user}`}</Code>
+            <Files run={run} of={entry} />
           </details>
         );
       case "message":
@@ -110,11 +134,20 @@ export function Entries({ entries, ended }: { entries: TranscriptEntry[]; ended:
           </p>
         );
       case "reply":
-        return <Reply key={entry.id} reply={entry} results={results.get(entry.id) ?? []} ended={ended} />;
+        return (
+          <Reply key={entry.id} run={run} reply={entry} results={results.get(entry.id) ?? []} ended={ended} />
+        );
       case "tool_result":
         return (
           results.get(undefined)?.includes(entry) && (
-            <ToolCall key={entry.id} name={entry.tool} input={entry.arguments} result={entry} ended={ended} />
+            <ToolCall
+              key={entry.id}
+              run={run}
+              name={entry.tool}
+              input={entry.arguments}
+              result={entry}
+              ended={ended}
+            />
           )
         );
       default:

@@ -38,7 +38,7 @@ export function Transcript({ id, ended, tasks }: { id: string; ended: boolean; t
                     <span className="muted">{title}</span>
                   </summary>
                   <div className="stack">
-                    <Entries entries={own} ended={ended} />
+                    <Entries run={id} entries={own} ended={ended} />
                     {speaking.map(({ kind, text }) => (
                       <div key={kind} className={kind === "text" ? "draft" : "draft muted"}>
                         <Markdown>{text}</Markdown>

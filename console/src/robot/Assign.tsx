@@ -1,5 +1,5 @@
 import { MessagesSquare } from "lucide-react";
-import { type KeyboardEvent, useState } from "react";
+import { type KeyboardEvent, useRef, useState } from "react";
 import type { Robot } from "watchbill/sdk";
 import { api } from "../data/api.ts";
 import { path } from "../data/url.ts";
@@ -10,6 +10,7 @@ import { Form, TextArea } from "../ui/Form.tsx";
 import { Markdown } from "../ui/Markdown.tsx";
 import { Empty, Page } from "../ui/Page.tsx";
 import { saying, useConversation } from "./conversation.ts";
+import { uploadsOf } from "./uploads.ts";
 
 /** Safari ends a composition before it reports the Enter that ended it, and marks that key only by this code. */
 const TAKEN_BY_INPUT_METHOD = 229;
@@ -25,13 +26,28 @@ function sendOnEnter(event: KeyboardEvent<HTMLTextAreaElement>) {
 export function Assign({ robot: { member_id, display_name } }: { robot: Robot }) {
   const [text, setText] = useState("");
   const { id, hasEnded, messages, isReady, talk } = useConversation(member_id);
+  const picker = useRef<HTMLInputElement>(null);
+  const chosen = () => [...(picker.current?.files ?? [])];
+  function clearFiles() {
+    if (picker.current) picker.current.value = "";
+  }
   function send() {
     if (!text.trim() || talk.isPending) return;
     // The server keeps no message that got no answer, so it goes back into the box.
-    talk.mutate(text, { onError: (_, said) => setText((typed) => said + typed) });
+    talk.mutate(
+      { said: text, files: chosen() },
+      { onSuccess: clearFiles, onError: (_, { said }) => setText((typed) => said + typed) },
+    );
     setText("");
   }
-  const run = () => api.trigger(member_id, { conversation_id: id, messages: saying(text) }).then(followRun);
+  const run = async () =>
+    api
+      .trigger(member_id, {
+        conversation_id: id,
+        messages: saying(text),
+        attachments: await uploadsOf(chosen()),
+      })
+      .then(followRun);
   return (
     <Page title={t("Assign a task")} back={{ href: path`/robots/${member_id}`, label: display_name }}>
       <div className="card padded stack chat">
@@ -42,14 +58,14 @@ export function Assign({ robot: { member_id, display_name } }: { robot: Robot })
               <p>{t("Talk it through first. Nothing runs until you confirm.")}</p>
             </Empty>
           )}
-          {messages.map(({ role, content }, at) =>
+          {messages.map(({ role, content, files }, at) =>
             role === "assistant" ? (
               <div key={at} className="bubble">
                 <Markdown>{content || "…"}</Markdown>
               </div>
             ) : (
               <p key={at} className="bubble mine">
-                {content}
+                {files?.map(({ name }) => name).join(", ") ?? content}
               </p>
             ),
           )}
@@ -62,6 +78,10 @@ export function Assign({ robot: { member_id, display_name } }: { robot: Robot })
             onKeyDown={sendOnEnter}
             fault={talk.error?.message}
           />
+          <label className="field">
+            {t("Images and files")}
+            <input ref={picker} type="file" multiple disabled={talk.isPending} />
+          </label>
           <div className="row end">
             {!talk.isPending && (id || text.trim()) && (
               <ActionButton act={run} className={isReady ? "primary" : undefined}>

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { api, hasStatus } from "../data/api.ts";
 import { queries, useLive } from "../data/queries.ts";
 import { useFilter } from "../data/url.ts";
+import { uploadsOf } from "./uploads.ts";
 
 type Message = Awaited<ReturnType<typeof api.getConversation>>["data"][number];
 
@@ -25,12 +26,14 @@ export function useConversation(robot: string) {
   const [withAnswer, setWithAnswer] = useState<Message[]>([]);
 
   const talk = useMutation({
-    async mutationFn(said: string) {
-      const before = [...(stored ?? []), ...saying(said)];
+    async mutationFn({ said, files }: { said: string; files: File[] }) {
+      const sent = saying(files.map((file) => file.name).join(", "));
+      const before = [...(stored ?? []), ...saying(said), ...sent];
       let content = "";
       const all = (): Message[] => [...before, { role: "assistant", content }];
       setWithAnswer(all());
-      for await (const { event, data } of api.chat(robot, { conversation_id: id, messages: saying(said) })) {
+      const turn = { conversation_id: id, messages: saying(said), attachments: await uploadsOf(files) };
+      for await (const { event, data } of api.chat(robot, turn)) {
         if (event === "error") throw new Error(data.error);
         if (event === "state") {
           queries.setQueryData(["conversation", robot, data.conversation_id], all());

@@ -287,6 +287,7 @@ export const zh = {
   "Without a break": "持续运行",
   Worker: "执行者",
   Working: "工作中",
+  "Images and files": "图片和文件",
   "Your answer": "你的回答",
   "wants to call": "请求调用",
   "{count} bytes": "{count} 字节",

@@ -10,6 +10,7 @@ import { forbidden } from "../../lib/errors.ts";
 import { instanceOf } from "../../lib/instance.ts";
 import { previewRobot } from "../../robots/admission/preview.ts";
 import { askedLocale, body, type Host, json, problems, router } from "../http/routing.ts";
+import { storeUploads } from "../triggers/uploads.ts";
 import { TriggerBody, TriggerReply, toRunRequest, triggerReply } from "../triggers/views.ts";
 
 const ConfigSource = z.object({
@@ -73,6 +74,7 @@ export const configRoutes = (host: Host) =>
     .openapi(preview, async (c) => {
       const { robot, trigger, ...source } = c.req.valid("json");
       const draft = await draftOf(host.engine, await readConfig(host, c.var.actor, source), robot);
-      const request = toRunRequest(trigger, askedLocale(c, trigger.locale));
+      const files = await storeUploads(host.engine, c.var.actor.workspaceId, trigger.attachments);
+      const request = toRunRequest(trigger, askedLocale(c, trigger.locale), files);
       return c.json(triggerReply(await previewRobot(host.engine, draft, request)), 200);
     });

@@ -2,8 +2,8 @@ import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { getRobot } from "../../robots/definition/store.ts";
 import { getOwnConversation } from "../../robots/host/conversations.ts";
+import { RequestMessage } from "../../runs/schema.ts";
 import type { Engine } from "../../runs/worker/run.ts";
-import { ChatMessage } from "../../tasks/schema.ts";
 import { json, listOf, problems, router } from "../http/routing.ts";
 import { robotParams } from "../runs/scopes.ts";
 
@@ -14,7 +14,7 @@ const conversation = createRoute({
   summary: "Read the caller's own chat with a robot's host",
   request: { params: robotParams.extend({ conversation_id: z.string() }) },
   responses: {
-    200: json(listOf(ChatMessage), "The messages that have been answered, and their answers"),
+    200: json(listOf(RequestMessage), "The messages that have been answered, and their answers"),
     ...problems(404),
   },
 });

@@ -1,6 +1,8 @@
 import { createRoute } from "@hono/zod-openapi";
 import { z } from "zod";
 import { stringifyJson } from "../../lib/json.ts";
+import { isRecord } from "../../lib/tree.ts";
+import { parseInput } from "../../lib/validation.ts";
 import { confirmExecution, finishInteraction, interact, replyToTask } from "../../robots/control/interact.ts";
 import { getRobot } from "../../robots/definition/store.ts";
 import { hostOf } from "../../robots/host/kind.ts";
@@ -10,6 +12,7 @@ import { ChatMessage } from "../../tasks/schema.ts";
 import { askedLocale, body, json, LocaleQuery, problems, router } from "../http/routing.ts";
 import { eventStream } from "../http/sse.ts";
 import { robotParams as params, UNDER_ROBOT } from "../runs/scopes.ts";
+import { MAX_UPLOADS, storeUploadsFor, Upload } from "../triggers/uploads.ts";
 import { ChatEvent, streamChat, streamInteraction } from "./stream.ts";
 import { CuiMessage, InteractReply, interactReply } from "./views.ts";
 
@@ -36,11 +39,15 @@ const ChatBody = LocaleQuery.extend({
   conversation_id: word,
   messages: z.array(ChatMessage).min(1).max(100).describe("Only the new ones."),
   attachments: z
-    .array(z.unknown())
-    .max(20)
+    .array(z.union([Upload, z.unknown()]))
+    .max(MAX_UPLOADS)
     .optional()
-    .describe("Shown to the host and the run as JSON text. Nothing that they point to is fetched."),
+    .describe(
+      "One with `base64` is a file. Any other is shown as JSON text, and nothing it points to is fetched.",
+    ),
 });
+
+const isUpload = (attachment: unknown) => isRecord(attachment) && "base64" in attachment;
 
 const talk = createRoute({
   method: "post",
@@ -111,11 +118,16 @@ export const hostRoutes = (engine: Engine) =>
     })
     .openapi(talk, async (c) => {
       const { conversation_id, messages, attachments = [], locale } = c.req.valid("json");
-      const shown = attachments.map((each) => ({
-        role: "user" as const,
-        content: `Attached: ${stringifyJson(each)}`,
-      }));
-      const said = { conversation_id, messages: [...messages, ...shown], locale: askedLocale(c, locale) };
+      const uploads = attachments.filter(isUpload).map((each) => parseInput(Upload, each));
+      const files = await storeUploadsFor(engine, c.var.actor, c.req.valid("param").id, uploads);
+      const shown = attachments
+        .filter((each) => !isUpload(each))
+        .map((each) => ({ role: "user" as const, content: `Attached: ${stringifyJson(each)}` }));
+      const said = {
+        conversation_id,
+        messages: [...messages, ...shown, ...files],
+        locale: askedLocale(c, locale),
+      };
       return streamChat(engine, c.var.actor, await chat(engine, c.var.actor, c.req.valid("param").id, said));
     })
     .openapi(say, async (c) => {

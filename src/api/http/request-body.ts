@@ -1,14 +1,34 @@
 import type { MiddlewareHandler } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { z } from "zod";
 import { invalid, tooLarge } from "../../lib/errors.ts";
 import { parseJson, stringifyJson } from "../../lib/json.ts";
-import { nestsDeeperThan } from "../../lib/tree.ts";
+import { isRecord, nestsDeeperThan } from "../../lib/tree.ts";
 import type { Env } from "./routing.ts";
 
 const MIB = 1024 * 1024;
-/** An import carries a whole database. */
-const largestBodyFor = ({ url }: Request) =>
-  new URL(url).pathname.startsWith("/v1/imports/") ? 64 * MIB : MIB;
+/** 25 MB of files in base64, and the rest. */
+const WITH_FILES = 34 * MIB;
+const TAKES_FILES = /^\/v1\/(?:(?:agent\/)?robots\/[^/]+\/(?:chat|trigger)|config\/preview)$/;
+
+function largestBodyFor({ url }: Request): number {
+  const { pathname } = new URL(url);
+  // An import carries a whole database.
+  if (pathname.startsWith("/v1/imports/")) return 64 * MIB;
+  return TAKES_FILES.test(pathname) ? WITH_FILES : MIB;
+}
+
+const Sending = z.object({
+  attachments: z.array(z.object({ base64: z.string() }).catch({ base64: "" })).max(100),
+});
+
+/** The room for files is for nothing else. */
+function requireSmallBesidesFiles(body: unknown, size: number): void {
+  const { data } = Sending.safeParse(isRecord(body) ? (body.trigger ?? body) : body);
+  const ofFiles = data?.attachments.reduce((sum, { base64 }) => sum + base64.length, 0) ?? 0;
+  if (size - ofFiles > MIB) throw bodyTooLarge(MIB);
+}
+
 const MAX_BODY_DEPTH = 32;
 
 const bodyTooLarge = (limit: number) =>
@@ -50,6 +70,8 @@ export const jsonBodies: MiddlewareHandler<Env> = async (c, next) => {
   if (["GET", "HEAD", "DELETE"].includes(c.req.method)) return next();
   c.set("rawBody", await readBytes(c.req.raw));
   const value = parseBody(new TextDecoder().decode(c.var.rawBody).trim() || "{}");
+  const size = c.var.rawBody.length;
+  if (size > MIB && largestBodyFor(c.req.raw) === WITH_FILES) requireSmallBesidesFiles(value, size);
   if (nestsDeeperThan(value, MAX_BODY_DEPTH))
     throw invalid({ code: "body_too_deep", message: `The body nests more than ${MAX_BODY_DEPTH} deep.` });
   c.req.raw.headers.set("content-type", "application/json");

@@ -7,6 +7,7 @@ import { triggerRobot } from "../../robots/triggers/trigger.ts";
 import { ExecutionInput } from "../../runs/schema.ts";
 import { askedLocale, body, json, LocaleQuery, problems, router } from "../http/routing.ts";
 import { robotParams as params } from "../runs/scopes.ts";
+import { storeUploadsFor } from "./uploads.ts";
 import { TriggerBody, TriggerReply, toRunRequest, triggerReply } from "./views.ts";
 
 const trigger = createRoute({
@@ -56,7 +57,8 @@ export const requestRoutes = (core: Core) =>
   router()
     .openapi(trigger, async (c) => {
       const given = c.req.valid("json");
-      const request = { ...toRunRequest(given, askedLocale(c, given.locale)), gone: c.req.raw.signal };
+      const files = await storeUploadsFor(core, c.var.actor, c.req.valid("param").id, given.attachments);
+      const request = { ...toRunRequest(given, askedLocale(c, given.locale), files), gone: c.req.raw.signal };
       return c.json(
         triggerReply(await triggerRobot(core, c.var.actor, c.req.valid("param").id, request)),
         200,

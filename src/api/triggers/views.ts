@@ -5,16 +5,25 @@ import { invalidFields } from "../../lib/validation.ts";
 import { RequestedMode } from "../../robots/definition/schema.ts";
 import type { EventOutcome } from "../../robots/triggers/events.ts";
 import type { Trigger } from "../../robots/triggers/trigger.ts";
-import { ExecutionInput, ExecutionStatus, TriggerType } from "../../runs/schema.ts";
+import {
+  ExecutionInput,
+  ExecutionStatus,
+  MAX_MESSAGES,
+  type RequestMessage,
+  TriggerType,
+} from "../../runs/schema.ts";
+import { ChatMessage } from "../../tasks/schema.ts";
+import { MAX_UPLOADS, Upload } from "./uploads.ts";
 
 export const TriggerBody = ExecutionInput.pick({
-  messages: true,
   action: true,
   source: true,
   event_type: true,
   data: true,
 })
   .extend({
+    messages: z.array(ChatMessage).max(MAX_MESSAGES).optional(),
+    attachments: z.array(Upload).max(MAX_UPLOADS).optional().describe("Images and files for the run."),
     conversation_id: z
       .string()
       .max(100)
@@ -35,7 +44,7 @@ export function eventIdIn(data: unknown): string | undefined {
 }
 
 const FIELDS_OF = {
-  human: ["messages", "conversation_id"],
+  human: ["messages", "attachments", "conversation_id"],
   event: ["source", "event_type", "data", "event_id"],
 } as const;
 
@@ -55,8 +64,13 @@ function requireOwnFields(body: z.output<typeof TriggerBody>): void {
 const isEmpty = (value: unknown) =>
   typeof value === "object" ? Object.keys(value ?? {}).length === 0 : !value;
 
-export function toRunRequest(body: z.output<typeof TriggerBody>, locale: Locale | undefined): Trigger {
-  const { trigger_type: trigger, executor_mode: mode, messages, action, source, event_type, data } = body;
+export function toRunRequest(
+  body: z.output<typeof TriggerBody>,
+  locale: Locale | undefined,
+  files: RequestMessage[],
+): Trigger {
+  const { trigger_type: trigger, executor_mode: mode, action, source, event_type, data } = body;
+  const messages = files.length > 0 ? [...(body.messages ?? []), ...files] : body.messages;
   requireOwnFields(body);
   if (trigger === "clock") return { trigger, mode, input: {} };
   if (trigger === "event") {

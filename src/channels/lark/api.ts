@@ -2,7 +2,7 @@ import { z } from "zod";
 import { retryAfterMs } from "../../lib/http/fetch.ts";
 import { secret } from "../../lib/secret-fields.ts";
 import { HttpUrl } from "../../lib/validation.ts";
-import { callApi, kindOfCode, quote } from "../http.ts";
+import { callApi, download, kindOfCode, quote } from "../http.ts";
 import { type Call, ChatSettings, SendFailure } from "../platform.ts";
 
 export const Settings = ChatSettings.extend({
@@ -80,3 +80,9 @@ export async function callLark(call: Call<Settings>, path: string, body?: object
   if (reply.body.code === 0) return reply.body;
   throw failureOf(call, reply, kindOfCode(FAILURES, String(reply.body.code)));
 }
+
+export const downloadFromLark = async (call: Call<Settings>, path: string) =>
+  download(`${call.channel.base_url.replace(/\/+$/, "")}/open-apis${path}`, {
+    token: await tenantToken(call),
+    signal: call.signal,
+  });

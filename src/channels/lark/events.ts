@@ -8,6 +8,7 @@ import type { ChatEvent } from "../event.ts";
 import { callApi, parseObject } from "../http.ts";
 import { callPlatform, type InboundRequest, type Pulling, type Received } from "../platform.ts";
 import type { Settings } from "./api.ts";
+import { filesIn } from "./files.ts";
 
 const User = z.object({ open_id: z.string(), union_id: z.string().nullish() });
 const Header = z.object({ event_id: z.string(), event_type: z.string(), tenant_key: z.string().nullish() });
@@ -55,6 +56,7 @@ function readMessage(header: z.infer<typeof Header>, event: unknown): ChatEvent[
       sender: { id: open_id, sharedId: union_id ?? undefined },
       insider: Boolean(sender.tenant_key) && sender.tenant_key === header.tenant_key,
       text: wordsOf(message.content),
+      files: filesIn(message.message_id, message.content),
       mentions: message.mentions?.map(({ id }) => id.open_id) ?? [],
       repliesTo: [message.parent_id, message.root_id].flatMap((id) => id || []),
       thread: message.message_id,

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { type Call, type ChannelPlatform, SendFailure, type Sending } from "../platform.ts";
 import { callLark, Settings } from "./api.ts";
 import { pull, receive } from "./events.ts";
+import { fetchFile, filesOf } from "./files.ts";
 
 const ID_TYPES: Record<string, string> = { ou: "open_id", on: "union_id" };
 const idType = (id: string) => ID_TYPES[id.slice(0, 2)] ?? "chat_id";
@@ -47,6 +48,8 @@ export const lark: ChannelPlatform<typeof Settings> = {
     identify,
     receive,
     pull,
+    fetchFile,
+    filesOf,
     async sendFile(sending, file) {
       const uploaded = await callLark(sending, "/im/v1/files", {
         file_type: "stream",

@@ -23,6 +23,10 @@ const Callback = z.object({
     team: text,
     bot_id: text,
     text,
+    files: z
+      .array(z.object({ id: z.string(), name: text, mimetype: text }))
+      .optional()
+      .catch(undefined),
     ts: text,
     thread_ts: text,
     old_channel_id: text,
@@ -57,6 +61,11 @@ function readMessage(
       sender: { id: user },
       insider: (event.user_team ?? event.team ?? team_id) === home,
       text: asTyped(event.text ?? ""),
+      files: event.files?.map(({ id, name, mimetype }) => ({
+        id,
+        name: name ?? undefined,
+        contentType: mimetype ?? undefined,
+      })),
       mentions: [...(event.text ?? "").matchAll(MENTION)].map(([, id = ""]) => id),
       mentionsBot: event.type === "app_mention",
       repliesTo: thread_ts ? [thread_ts] : [],

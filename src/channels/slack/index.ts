@@ -1,5 +1,7 @@
 import { z } from "zod";
 import { httpFetch } from "../../lib/http/fetch.ts";
+import type { InboundFile } from "../event.ts";
+import { download } from "../http.ts";
 import { type Call, type ChannelPlatform, SendFailure, type Sending } from "../platform.ts";
 import { callSlack, Settings } from "./api.ts";
 import { pull, receive } from "./events.ts";
@@ -34,6 +36,21 @@ async function sendFile(sending: Sending<Settings>, file: File): Promise<undefin
   });
 }
 
+const FileInfo = z.object({ file: z.object({ url_private: z.string(), name: z.string().optional() }) });
+
+/** An event from a shared channel has only the file's id, so its address is always asked for. */
+async function fetchFile(call: Call<Settings>, { id }: InboundFile) {
+  const { base_url, bot_token: token } = call.channel;
+  const { file } = FileInfo.parse(await callSlack(call, "files.info", new URLSearchParams({ file: id })));
+  const [url, api] = [new URL(file.url_private), new URL(base_url)];
+  // A file that was shared from another service has that service's address, which must not get the token.
+  const isSlacks =
+    url.origin === api.origin ||
+    (url.protocol === "https:" && /(?:^|\.)slack(?:-gov)?\.com$/.test(url.hostname));
+  if (!isSlacks) throw new Error("It is kept outside Slack. Upload the file itself.");
+  return { ...(await download(url.href, { token, signal: call.signal })), name: file.name };
+}
+
 export const slack: ChannelPlatform<typeof Settings> = {
   settings: Settings,
   to: z
@@ -58,6 +75,7 @@ export const slack: ChannelPlatform<typeof Settings> = {
     receive,
     pull,
     sendFile,
+    fetchFile,
     async probe(call, id) {
       // Slack's reading methods take a form, not JSON.
       if (kindOf(id) === "dm")

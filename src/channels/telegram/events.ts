@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { matchesSecret } from "../../access/proofs.ts";
 import { systemClock, withDeadline } from "../../lib/clock.ts";
-import type { ChatEvent } from "../event.ts";
+import type { ChatEvent, InboundFile } from "../event.ts";
 import { parseObject } from "../http.ts";
 import type { InboundRequest, Pulling, Received } from "../platform.ts";
 import { callTelegram, type Settings } from "./api.ts";
@@ -11,13 +11,40 @@ const Id = z.union([z.number(), z.string()]).transform(String);
 const Chat = z.object({ id: Id, type: z.string().optional() });
 const User = z.object({ id: Id, is_bot: z.boolean().optional(), language_code: z.string().optional() });
 
-const Message = z.object({
+const Media = z
+  .object({ file_id: z.string(), file_name: z.string().optional(), mime_type: z.string().optional() })
+  .optional();
+
+const WithMedia = z.object({
+  /** Its sizes, the largest last. */
+  photo: z.array(Media).optional(),
+  document: Media,
+  audio: Media,
+  video: Media,
+  voice: Media,
+});
+
+function fileIn({
+  photo,
+  document,
+  audio,
+  video,
+  voice,
+}: z.infer<typeof WithMedia> = {}): InboundFile | undefined {
+  const largest = photo?.at(-1);
+  if (largest) return { id: largest.file_id, name: "photo.jpg", contentType: "image/jpeg" };
+  const media = document ?? audio ?? video ?? voice;
+  return media && { id: media.file_id, name: media.file_name, contentType: media.mime_type };
+}
+
+const Message = WithMedia.extend({
   message_id: Id.default(""),
   chat: Chat,
   from: User.optional(),
   text: z.string().optional(),
+  caption: z.string().optional(),
   is_topic_message: z.boolean().optional(),
-  reply_to_message: z.object({ message_id: Id }).optional(),
+  reply_to_message: WithMedia.extend({ message_id: Id }).optional(),
   migrate_to_chat_id: Id.optional(),
   migrate_from_chat_id: Id.optional(),
   left_chat_member: User.optional(),
@@ -37,7 +64,7 @@ function mentionsIn(text: string): string[] {
 }
 
 function readMessage(key: string, message: z.infer<typeof Message>, botId: string): ChatEvent[] {
-  const { from, text, left_chat_member: left } = message;
+  const { from, caption = "", text = caption, left_chat_member: left } = message;
   const about = { key, chat: message.chat.id };
   if (message.migrate_to_chat_id) return [{ ...about, type: "moved", to: message.migrate_to_chat_id }];
   if (message.migrate_from_chat_id)
@@ -45,7 +72,9 @@ function readMessage(key: string, message: z.infer<typeof Message>, botId: strin
   if (message.new_chat_title) return [{ ...about, type: "renamed", title: message.new_chat_title }];
   if (left?.id === botId) return [{ ...about, type: "closed", reason: "bot_removed" }];
   if (left) return [{ ...about, type: "left", users: [{ id: left.id }] }];
-  if (!from || from.is_bot || !text) return [];
+  const own = fileIn(message);
+  if (!from || from.is_bot || !(text || own)) return [];
+  const file = own ?? fileIn(message.reply_to_message);
   // Only a name before or on a command says whom it is for. One among its arguments is an argument.
   const addressed = /^(?:@\w+\s+)*\/\S+/.exec(text)?.[0] ?? text;
   return [
@@ -55,6 +84,7 @@ function readMessage(key: string, message: z.infer<typeof Message>, botId: strin
       sender: { id: from.id },
       insider: false,
       text: text.replace(/^(?:@\w+\s*)+/, "").replace(/^(\/[^\s@]+)@\w+/, "$1"),
+      files: file && [file],
       mentions: mentionsIn(addressed),
       repliesTo: message.reply_to_message ? [message.reply_to_message.message_id] : [],
       thread: message.message_id,

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import type { InboundFile } from "../event.ts";
+import { download } from "../http.ts";
 import type { Call, ChannelPlatform, Sending } from "../platform.ts";
 import { callTelegram, kindOf, Settings } from "./api.ts";
 import { pull, receive } from "./events.ts";
@@ -16,6 +18,16 @@ async function post(sending: Sending<Settings>, method: string, content: object)
     : undefined;
   const sent = await callTelegram(sending, method, { chat_id: address.to, ...content, reply_parameters });
   return Sent.safeParse(sent).data?.message_id.toString();
+}
+
+const Located = z.object({ file_path: z.string() });
+
+async function fetchFile(call: Call<Settings>, { id }: InboundFile) {
+  const { base_url, bot_token } = call.channel;
+  const { file_path } = Located.parse(await callTelegram(call, "getFile", { file_id: id }));
+  return download(`${base_url.replace(/\/+$/, "")}/file/bot${bot_token}/${file_path}`, {
+    signal: call.signal,
+  });
 }
 
 export const telegram: ChannelPlatform<typeof Settings> = {
@@ -37,6 +49,7 @@ export const telegram: ChannelPlatform<typeof Settings> = {
     receive,
     pull,
     sendFile: (sending, document) => post(sending, "sendDocument", { document }),
+    fetchFile,
     probe: async (call, id) => void (await callTelegram(call, "getChat", { chat_id: id })),
   },
 };

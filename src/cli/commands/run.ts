@@ -1,9 +1,11 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
+import { basename } from "node:path";
 import type { Command } from "commander";
 import { decodeFile } from "../../lib/encoding.ts";
 import { describeError, invalid } from "../../lib/errors.ts";
+import { MAX_FILE_SIZE } from "../../lib/files.ts";
 import { parseJson } from "../../lib/json.ts";
-import type { Client, Trigger } from "../../sdk/index.ts";
+import type { Client, Trigger, Upload } from "../../sdk/index.ts";
 import { type Connection, withConnection } from "../connect.ts";
 import { tell } from "../output.ts";
 import { seeThrough } from "../see-through.ts";
@@ -12,6 +14,7 @@ import { settingsOf } from "../settings.ts";
 interface Flags {
   event?: string;
   source?: string;
+  file?: string[];
   preview?: boolean;
   json?: boolean;
 }
@@ -28,12 +31,23 @@ function readEvent(path: string): unknown {
   }
 }
 
-function triggerFor(message: string | undefined, { event, source }: Flags): Trigger {
+function readUpload(path: string): Upload {
+  try {
+    if (statSync(path).size > MAX_FILE_SIZE) throw new Error(`it is larger than ${MAX_FILE_SIZE / 1e6} MB`);
+    return { name: basename(path), base64: readFileSync(path, "base64") };
+  } catch (error) {
+    throw invalid({ code: "bad_file", message: `Cannot send ${path} (${describeError(error)}).` });
+  }
+}
+
+function triggerFor(message: string | undefined, { event, source, file }: Flags): Trigger {
+  if (event && file) throw invalid({ code: "bad_usage", message: "Give --file or --event, not both." });
   if (event && message) throw invalid({ code: "bad_usage", message: "Give a message or --event, not both." });
   if (event) return { trigger_type: "event", source: source ?? "cli", data: readEvent(event) };
   return {
     trigger_type: "human",
     messages: [{ role: "user", content: message?.trim() || "Do your duty now." }],
+    attachments: file?.map(readUpload),
   };
 }
 
@@ -62,6 +76,11 @@ export const runCommand = (program: Command) =>
     .description("run a robot once, show its progress and print the result")
     .argument("<robot>")
     .argument("[message]", "what to ask of it")
+    .option(
+      "--file <path>",
+      "send this image or file with the message; may be repeated",
+      (path, before: string[] = []) => [...before, path],
+    )
     .option("--event <file>", "start it with this JSON as an event; - reads standard input")
     .option("--source <name>", "the event's source; the default is the first that the robot lists")
     .option("--preview", "try the file's unapplied prompts and plan; remember and send nothing")

@@ -4,6 +4,10 @@ const en = {
   commands: "Commands:",
   tooFast: (most: number) =>
     `That is more than ${most} requests in a minute, so it was not done. Wait a minute and send it again.`,
+  tooManyFiles: (most: number) => `Nothing was started: send ${most} files at most.`,
+  fileNotFetched: (name: string, why: string) =>
+    `Nothing was started, since ${name} could not be fetched: ${why}`,
+  howToSendFile: "To give a robot a file, send /run ROBOT with it or in reply to it.",
   notAllowed: "You are not allowed to do that here. Ask whoever runs this Watchbill.",
   whichRobot: (names: string[]) =>
     names.length > 0
@@ -51,6 +55,9 @@ const en = {
 export type Texts = typeof en;
 
 const zh: Texts = {
+  tooManyFiles: (most) => `未启动：最多发送 ${most} 个文件。`,
+  fileNotFetched: (name, why) => `未启动：无法获取 ${name}：${why}`,
+  howToSendFile: "要把文件交给机器人，请随文件发送或回复该文件：/运行 机器人名称。",
   commands: "可用命令：",
   tooFast: (most) => `一分钟内的请求超过 ${most} 条，本条未执行。请一分钟后重新发送。`,
   notAllowed: "你没有权限执行此操作，请联系 Watchbill 管理员。",

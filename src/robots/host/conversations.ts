@@ -5,7 +5,7 @@ import type { Core, Tx } from "../../db/core.ts";
 import { type Json, json, type Tables } from "../../db/database.ts";
 import { later } from "../../lib/clock.ts";
 import { notFound, Problem } from "../../lib/errors.ts";
-import type { ChatMessage } from "../../tasks/schema.ts";
+import type { RequestMessage } from "../../runs/schema.ts";
 import type { Robot } from "../definition/store.ts";
 
 declare module "../../db/database.ts" {
@@ -17,7 +17,7 @@ declare module "../../db/database.ts" {
       user_id: string;
       /** The confirming execution that it is about. Without one it is private to its user. */
       execution_id: string | null;
-      messages: Json<ChatMessage[]>;
+      messages: Json<RequestMessage[]>;
       /** The host's turn that is under way. */
       turn_id: string | null;
       expires_at: Date;

@@ -7,10 +7,11 @@ import { followEvents } from "../../events/follow.ts";
 import { latestSeq } from "../../events/read.ts";
 import { conflict, invalid, unavailable } from "../../lib/errors.ts";
 import type { Locale } from "../../lib/locale.ts";
+import { takeSentFiles } from "../../runs/files.ts";
+import type { RequestMessage } from "../../runs/schema.ts";
 import { insertExecution } from "../../runs/store.ts";
 import { ENDINGS, readExecution } from "../../runs/transitions.ts";
 import type { Engine } from "../../runs/worker/run.ts";
-import type { ChatMessage } from "../../tasks/schema.ts";
 import { whyRefused } from "../admission/admit.ts";
 import { spentThisMonth } from "../admission/quota.ts";
 import { describeRun } from "../admission/run-snapshot.ts";
@@ -36,7 +37,7 @@ const TURN_LIMIT_MS = 5 * 60_000;
 
 export const refused = (reason: string) => conflict({ code: "refused", message: reason });
 
-function requireRoom({ messages, turn_id }: HostConversation, added: ChatMessage[]): void {
+function requireRoom({ messages, turn_id }: HostConversation, added: RequestMessage[]): void {
   if (turn_id)
     throw conflict({ code: "host_busy", message: "The host is still answering the last message." });
   const all = [...messages, ...added];
@@ -57,7 +58,7 @@ export async function startTurn(
   tx: Tx,
   robot: Robot,
   conversation: HostConversation,
-  messages: ChatMessage[],
+  messages: RequestMessage[],
   locale?: Locale,
 ): Promise<HostTurn> {
   const { spec, workspace_id } = robot;
@@ -83,6 +84,7 @@ export async function startTurn(
     mode: Object.keys(catalog.models).length === 0 ? "dryrun" : run.mode,
     settings: { ...run.settings, time_limit_ms: TURN_LIMIT_MS },
   });
+  await takeSentFiles(tx, { id, workspace_id }, conversation.messages);
   await tx.db
     .updateTable("host_conversations")
     .set({ turn_id: id, expires_at: expiryFrom(tx.now) })
@@ -97,7 +99,7 @@ export const chat = (
   core: Core,
   actor: Actor,
   memberId: string,
-  said: { conversation_id?: string; messages: ChatMessage[]; locale?: Locale },
+  said: { conversation_id?: string; messages: RequestMessage[]; locale?: Locale },
 ) =>
   transact(core, async (tx) => {
     const robot = await lockRobotFor(tx, actor, memberId);
