@@ -28,14 +28,22 @@ function cannotListen(error: unknown, host: string, port: number) {
       });
 }
 
+/** Connections that wait to be accepted. Past Node's 511, a burst of senders would have some reset. */
+const BACKLOG = 4096;
+/** Longer than the 60 s for which proxies keep an idle connection, or a request can meet one as it closes. */
+const KEEP_ALIVE_MS = 75_000;
+
 /** Takes the port at once, so that a taken one fails before anything starts. It answers 503 until `serve`. */
 export async function listen(host: string, port: number) {
   let handler = starting;
   const server = createServer(
+    { keepAliveTimeout: KEEP_ALIVE_MS },
     getRequestListener((request, env) => handler(request, env), { overrideGlobalObjects: false }),
   );
   await new Promise<void>((resolve, reject) => {
-    server.once("error", (error) => reject(cannotListen(error, host, port))).listen(port, host, resolve);
+    server
+      .once("error", (error) => reject(cannotListen(error, host, port)))
+      .listen({ port, host, backlog: BACKLOG }, resolve);
   });
   const reachable = { "0.0.0.0": "127.0.0.1", "::": "::1" }[host] ?? host;
   return {
