@@ -24,7 +24,8 @@ import { createReplyReader } from "../../src/models/chat-reply.ts";
 import { createPartCollector } from "../../src/models/reply.ts";
 import { isWrittenToolCall, withoutReasoning } from "../../src/models/workings.ts";
 import { extractJson } from "../../src/runs/agent/extract-json.ts";
-import { htmlToText } from "../../src/tools/web/html.ts";
+import { readFeed } from "../../src/tools/web/feed.ts";
+import { readPage } from "../../src/tools/web/html.ts";
 import {
   awkwardShapes,
   ordinaryPage,
@@ -32,6 +33,7 @@ import {
   trailingCommas,
   wideTable,
 } from "../../test/support/awkward.ts";
+import { rss } from "../../test/support/documents.ts";
 
 /** Pairs of marks are written as `open…close`. */
 const shapes = (pairs, words, more = {}) => ({
@@ -47,6 +49,7 @@ const HTML = shapes(
   ["&amp;", "<td>", "<br>"],
   { ordinary: ordinaryPage },
 );
+const FEEDS = shapes(["<item><title>…</title></item>", "<a>…</a>", "<![CDATA[…]]>"], ["&amp;", "<item/>"]);
 const MARKDOWN = shapes(
   ["*…*", "[…](x)", "`…`", "> …\n", "- …\n", "<b>…</b>"],
   ["|", "_a ", "\\", "结", "a@"],
@@ -159,7 +162,13 @@ export const ON_THE_MAIN_THREAD = [
 ];
 
 export const IN_A_WORKER = [
-  ["HTML", (page) => htmlToText(page, "http://example.com/"), HTML, 50_000],
+  ["HTML", (page) => readPage(Buffer.from(page), "text/html", "http://example.com/"), HTML, 50_000],
+  [
+    "feeds",
+    (items) => readFeed(Buffer.from(rss(items)), "application/xml", "http://example.com/"),
+    FEEDS,
+    50_000,
+  ],
   ["JSON in an answer", extractJson, JSON_TEXT, 20_000],
   ["Markdown for Slack", (text) => richParts("slack", text), MARKDOWN, 15_000],
   ["Markdown for Telegram", (text) => richParts("telegram", text), MARKDOWN, 15_000],

@@ -2,12 +2,18 @@ import { isUtf8 } from "node:buffer";
 import { decodeBuffer } from "encoding-sniffer";
 
 const BOM_SIZE = 3;
+/** Browsers heed a `<meta charset>` that comes after the first 1,024 bytes too. */
+const HEAD_SIZE = 100_000;
 
 /** Bytes as text, by the WHATWG's rules. JSON is UTF-8, and only markup can name its own encoding. */
 export const decodeText = (bytes: Buffer, contentType = ""): string =>
   decodeBuffer(bytes, {
     transportLayerEncodingLabel: /^(?![^;]*json).*;\s*charset=["']?([\w:.-]+)/i.exec(contentType)?.[1],
-    maxBytes: /^[^;]*(?:html|xml)/i.test(contentType) ? undefined : BOM_SIZE,
+    maxBytes: /^[^;]*html/i.test(contentType)
+      ? HEAD_SIZE
+      : /^[^;]*xml/i.test(contentType)
+        ? undefined
+        : BOM_SIZE,
     defaultEncoding: "utf-8",
   });
 

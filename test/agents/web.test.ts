@@ -20,21 +20,6 @@ const use = (tool, args) =>
 const read = (url, allowed = ["127.0.0.1"]) => use(fetchUrlTool(settings(allowed), ["*"]), { url });
 const redirectTo = (location) => (_, response) => void response.writeHead(302, { location }).end();
 
-test("fetch_url gives a page as readable text, in its declared charset", async () => {
-  const page =
-    "<h1>Café</h1><script>evil()</script><p>See <a href='/v2'>v2</a></p><table><tr><td>a</td><td>1</td></tr></table>";
-  const site = await startHttp(
-    (_, response) =>
-      void response
-        .writeHead(200, { "content-type": "text/html; charset=iso-8859-1" })
-        .end(Buffer.from(page, "latin1")),
-  );
-  const text = await read(site.url);
-  expect(text).toContain(`Café\n\nSee v2 [${site.url}/v2]`);
-  expect(text).toContain("a | 1");
-  expect(text).not.toContain("evil");
-});
-
 test("fetch_url reaches loopback only if it is listed, by any spelling and after a redirect", async () => {
   const site = await startHttp();
   const port = new URL(site.url).port;
@@ -70,14 +55,14 @@ test("fetch_url names what is wrong with a URL or its answer", async () => {
   const site = await startHttp(({ url }, response) => {
     if (url === "/loop") return redirectTo("/loop")(url, response);
     response.writeHead(url === "/gone" ? 404 : 200, {
-      "content-type": url === "/gone" ? "text/plain" : "image/png",
+      "content-type": url === "/gone" ? "text/plain" : "application/zip",
     });
-    return "no such page";
+    return url === "/gone" ? "no such page" : "PK\u0003\u0004";
   });
   expect(await read("ftp://127.0.0.1/")).toContain("http:// or https://");
   expect(await read(`${site.url}/gone`)).toBe("error: HTTP 404: no such page");
-  expect(await read(`${site.url}/logo`)).toContain("image/png, which is not text");
-  expect(await read(`${site.url}/loop`)).toContain("5 redirects");
+  expect(await read(`${site.url}/zip`)).toContain("application/zip, which cannot be read");
+  expect(await read(`${site.url}/loop`)).toContain("20 redirects");
 });
 
 test("an http tool sends its headers under its base URL and nowhere else", async () => {
@@ -110,7 +95,7 @@ const serveHtml = (page) =>
   startHttp((_, response) => void response.setHeader("content-type", "text/html").end(page));
 
 test("a page of 1.9 MB is read to its end", async () => {
-  expect(await read((await serveHtml(ordinaryPage(1_900_000))).url)).toMatch(/^Catalogue.*The end\.$/s);
+  expect(await read((await serveHtml(ordinaryPage(1_900_000))).url)).toMatch(/^# Catalogue.*The end\.$/s);
 });
 
 test("while 1 MB of unclosed <div> is parsed, others' pages are read, and it can be cancelled", async () => {

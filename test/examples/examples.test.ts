@@ -8,6 +8,7 @@ import { SMTPServer } from "smtp-server";
 import { expect, onTestFinished, test } from "vitest";
 import { watchbill } from "../support/binary.ts";
 import { manualClock } from "../support/clock.ts";
+import { rss } from "../support/documents.ts";
 import { HOOK_SECRET, startHttp } from "../support/http.ts";
 import { referenceServer } from "../support/mcp.ts";
 import { call, callsTool, says } from "../support/model.ts";
@@ -32,7 +33,7 @@ const turnOf = ({ body }) => body.messages.filter(({ role }) => role === "assist
 test("digest tells each subscriber what is new in their own zone, and is quiet when nothing is", async () => {
   const items = ["v22 is out"];
   const sources = await startHttp(({ url }) =>
-    url === "/feed.xml" ? `<rss>${items.map((title) => `<item>${title}</item>`).join("")}</rss>` : "[]",
+    url === "/feed.xml" ? rss(items.map((title) => `<item><title>${title}</title></item>`).join("")) : "[]",
   );
   const mails = [];
   const smtp = new SMTPServer({

@@ -103,9 +103,9 @@ test("material is cut to fit a small context, and the result says so", async () 
 
 test.each([
   [
-    "is a short page of more than 2 MB",
+    "is a short page of more than 5 MB",
     "text/html",
-    `<p>Fine</p><!--${".".repeat(2_100_000)}--><p>ERROR</p>`,
+    `<p>Fine</p><!--${".".repeat(5_100_000)}--><p>ERROR</p>`,
   ],
 ])("a result is incomplete if a tool's answer %s", async (_, type, page) => {
   const site = await startHttp((_request, response) => response.setHeader("content-type", type) && page);

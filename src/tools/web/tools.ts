@@ -4,13 +4,16 @@ import { HttpUrl, parseInput } from "../../lib/validation.ts";
 import type { ToolDefinitions } from "../schema.ts";
 import { type Tool, toModelSchema } from "../tool.ts";
 import { requireListed } from "./hosts.ts";
-import { getAsText } from "./page.ts";
+import { browse } from "./page.ts";
 
 type FetchSettings = ToolDefinitions["tools"]["fetch_url"];
 
 const HEADERS = { "user-agent": "Watchbill", accept: "*/*" };
 
-const FetchArguments = z.object({ url: HttpUrl.describe("The full http or https URL.") });
+const FetchArguments = z.object({
+  url: HttpUrl.describe("The full http or https URL."),
+  whole: z.boolean().optional().describe("True for all of a page, with its menus, or for a feed's source."),
+});
 const fetchSchema = toModelSchema(FetchArguments);
 
 export const fetchUrlTool = (
@@ -19,14 +22,17 @@ export const fetchUrlTool = (
 ): Tool => ({
   name: "fetch_url",
   description:
-    "Reads a URL with GET. A web page comes back as readable text; JSON, XML and feeds as they are.",
+    "Reads a URL with GET. It gives a page's main text as Markdown, a feed's entries, a PDF's text or an image; other text comes as it is.",
   inputSchema: fetchSchema,
   effect: "read-only",
   scope: "outside",
   timeout,
-  call: async (args, { owner, signal }) =>
-    getAsText(new URL(parseInput(FetchArguments, args).url), { owner, signal }, (url) => {
-      requireListed(hosts, url);
+  async call(args, { owner, signal }) {
+    const { url, whole } = parseInput(FetchArguments, args);
+    const optionsFor = (next: URL) => {
+      requireListed(hosts, next);
       return { signal, headers: HEADERS, dispatcher: guardedDispatcher(allow_private) };
-    }),
+    };
+    return browse(new URL(url), { owner, signal }, optionsFor, whole);
+  },
 });
