@@ -15,7 +15,7 @@ import type { Chart } from "../tasks/store.ts";
 import type { Member } from "../teams/bindings.ts";
 import { mayUse, roleForbids } from "../teams/guard.ts";
 import type { Team } from "../teams/team.ts";
-import { type Tool, type ToolArguments, textResult, toModelSchema } from "../tools/tool.ts";
+import { type Tool, type ToolArguments, textResult, toModelSchema, withoutNulls } from "../tools/tool.ts";
 import { dispatch, teamOf } from "./dispatch.ts";
 import type { TeamTool } from "./team-tools/definition.ts";
 import { TEAM_TOOLS } from "./team-tools/index.ts";
@@ -42,8 +42,7 @@ async function callAsMember(
 ) {
   const within = run.delegated.task;
   const provenance = provenanceOf(run.execution);
-  // Models fill optional arguments with null.
-  const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
+  const given = withoutNulls(args);
   const visitor = { workspaceId: team.workspace_id, as: member.agent_id, within, provenance };
   const result = await tool.call(tx, visitor, { ...given, teamName: given.teamName || team.name });
   if (tool.effect !== "read-only") await dispatch(tx, within, provenance);

@@ -8,7 +8,7 @@ import { invalid, notFound } from "../lib/errors.ts";
 import { MEDIA_TYPE, type StoredFile } from "../lib/files.ts";
 import { redact } from "../lib/redaction.ts";
 import { parseInput } from "../lib/validation.ts";
-import { type Tool, type ToolArguments, textResult, toModelSchema } from "../tools/tool.ts";
+import { type Tool, type ToolArguments, textResult, toModelSchema, withoutNulls } from "../tools/tool.ts";
 import { openFile } from "./files.ts";
 import type { Attachment } from "./schema.ts";
 import type { Execution } from "./store.ts";
@@ -95,7 +95,13 @@ export async function attachKept(
 }
 
 async function attach(tx: Tx, execution: Execution, args: ToolArguments): Promise<string> {
-  const { file, content = "", encoding, description = null, ...given } = parseInput(Attaching, args);
+  const {
+    file,
+    content = "",
+    encoding,
+    description = null,
+    ...given
+  } = parseInput(Attaching, withoutNulls(args));
   const kept = file ? await openFile(tx, execution, file) : undefined;
   const title = given.title ?? kept?.name ?? "";
   const guessed = mime.getType(title) ?? (encoding === "utf8" ? "text/plain" : "application/octet-stream");

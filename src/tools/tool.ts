@@ -141,3 +141,7 @@ export function wireName(name: string): string {
   const stem = plain.replace(/[^\w-]/g, "_").replace(/^(?=[\d-])/, "_");
   return `${stem.slice(0, MAX_NAME_LENGTH - digest.length - 1)}_${digest}`;
 }
+
+/** Models fill optional arguments with null. */
+export const withoutNulls = (args: ToolArguments): ToolArguments =>
+  Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));

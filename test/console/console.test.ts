@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { serveBinary } from "../support/binary.ts";
 import { inspect, launchBrowser, noBrowser, openPage } from "../support/browser.ts";
+import { PNG } from "../support/files.ts";
 import { startHttp } from "../support/http.ts";
 import { callsTool, says } from "../support/model.ts";
 import { createProject, simpleRobot, TOKEN } from "../support/project.ts";
@@ -94,12 +95,16 @@ describe.skipIf(noBrowser)("Mission Control, in Chromium", { timeout: 600_000 },
     await page.reload();
     await page.see("Which port?");
     await page.field("Message").fill("Oslo.");
+    await page
+      .field("Images and files")
+      .setInputFiles({ name: "quay.png", mimeType: "image/png", buffer: PNG });
     await page.push("Send");
     await page.see("Confirm and run");
     expect(await page.locator(".bubble").allInnerTexts()).toEqual([
       "Count boats.",
       "Which port?",
       "Oslo.",
+      "quay.png",
       "I will count in Oslo.",
     ]);
     await inspect(page, "assign");
@@ -122,6 +127,10 @@ describe.skipIf(noBrowser)("Mission Control, in Chromium", { timeout: 600_000 },
     await page.getByRole("status").getByText("Completed").waitFor();
     expect(ship.model.calls[5].prompt).toContain("Leave out the ferries.");
     expect(await page.getByText("Starting at the north end.").count()).toBe(1);
+    await page.locator(".thread[open] summary", { hasText: "Prompt" }).first().click();
+    const image = page.getByRole("img", { name: "quay.png" });
+    await image.scrollIntoViewIfNeeded();
+    expect(await image.evaluate((shown) => shown.decode().then(() => shown.naturalWidth))).toBe(1);
 
     await page.goto(chatUrl);
     await page.see("That conversation has ended.");

@@ -8,6 +8,7 @@ import { openCluster } from "../../src/db/embedded/cluster.ts";
 import { JOB_TABLES } from "../../src/db/jobs/queue.ts";
 import { serveBinary, watchbill } from "../support/binary.ts";
 import { createDatabase, query } from "../support/database.ts";
+import { PNG } from "../support/files.ts";
 import { callsTool, says } from "../support/model.ts";
 import { createProject, SECRET_KEY, simpleRobot, tempFolder } from "../support/project.ts";
 import { startWatchbill } from "../support/ship.ts";
@@ -23,7 +24,7 @@ test("a backup of a running private database restores into an external one, wher
     script: [says(AWKWARD), callsTool("none"), never, says("Resumed.")],
   });
   const server = await serveBinary(project);
-  const done = await server.run("bot");
+  const done = await server.run("bot", { attachments: [{ name: "a.png", base64: PNG.toString("base64") }] });
   const unfinished = await server.trigger("bot");
   await until(() => project.model.calls.length === 3);
   expect((await watchbill(project, "backup", "one.backup")).code).toBe(0);
@@ -47,6 +48,7 @@ test("a backup of a running private database restores into an external one, wher
   writeFileSync(project.configPath, "");
   const restored = await serveBinary(moved);
   expect(await restored.execution(done.id)).toEqual(done);
+  expect(await restored.download(`/v1/executions/${done.id}/files/a.png`)).toEqual(PNG);
   expect((await restored.ended(unfinished)).status).toBe("completed");
   await restored.sent();
   expect(project.receiver.results()).toEqual([AWKWARD, "Resumed."]);

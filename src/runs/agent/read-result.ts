@@ -8,7 +8,7 @@ import { head, literalPattern } from "../../lib/text.ts";
 import { parseInput } from "../../lib/validation.ts";
 import { isImage } from "../../loop/images.ts";
 import { filesIn, READ_RESULT, wholeTextsIn } from "../../loop/whole-texts.ts";
-import { fileResult, type Tool, textResult, toModelSchema } from "../../tools/tool.ts";
+import { fileResult, type Tool, textResult, toModelSchema, withoutNulls } from "../../tools/tool.ts";
 import { openFile } from "../files.ts";
 import type { Transcript } from "../journal/transcript.ts";
 import type { Run } from "../worker/run.ts";
@@ -66,9 +66,7 @@ export function readResultTools(run: Run, transcript: Transcript): Tool[] {
     effect: "read-only",
     scope: "run",
     async call(args) {
-      // Models fill optional arguments with null.
-      const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
-      const { result, offset = 0, search } = parseInput(Reading, given);
+      const { result, offset = 0, search } = parseInput(Reading, withoutNulls(args));
       const file = await openFile(run, run.execution, result || idOf(latest));
       if (isImage(file) && !isUtf8(file.bytes))
         return fileResult({ bytes: file.bytes, name: file.name, contentType: file.content_type });

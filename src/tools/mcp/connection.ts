@@ -52,9 +52,9 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
       listed = { by, tools: await by.list() };
       return listed.tools;
     } catch (error) {
-      const hasWorked = listed?.by === by && current === by;
       retire(by);
-      if (hasWorked) return list();
+      // A session that has worked may have been lost to a restart.
+      if (listed?.by === by) return list();
       throw by.explain(error);
     }
   }
@@ -105,7 +105,10 @@ export function connectMcp(name: string, server: McpServer, cwd: string): McpCon
 
   return {
     isBusy: () => calls > 0,
-    close: async () => void (await Promise.all([current, ...expired].map((each) => each?.close()))),
+    async close() {
+      listed = undefined;
+      await Promise.all([current, ...expired].map((each) => each?.close()));
+    },
     async listTools() {
       return (await latestTools()).map(
         ({ name: tool, description = "", inputSchema, outputSchema, annotations }): Tool => ({
