@@ -170,7 +170,23 @@ test("a document may be YAML with a BOM and CRLF, in several files", async () =>
   expect([id, ...inputs.map(({ key }) => key)]).toEqual(["add", "name", "mother"]);
 });
 
+test("a document may be loosely written, use merge keys, and have any file name", async () => {
+  const yaml = `
+    openapi: 3.0
+    x-short: &short { type: String, maxLength: "40", minimum: n/a }
+    paths: { /a: { get: { parameters: [{ name: q, in: Query, schema: { <<: *short, enum: [1] } }] } } }`;
+  const [{ inputs }] = await extractOperations(saved({ "my 宠物 (100%) #2.yaml": yaml }), ["*"]);
+  expect(inputs).toMatchObject([{ key: "q", in: "query" }]);
+  expect(inputs[0].schema).toEqual({ type: "string", maxLength: 40, enum: ["1"] });
+});
+
 test.each([
+  ["", "*", "it is empty"],
+  [
+    { openapi: "3.0.0", paths: { "/a": { post: { parameters: [param("a", "formData")] } } } },
+    "*",
+    "Give one of: path",
+  ],
   [SHOP, "items/gte", 'Did you mean "items/get"?'],
   [SHOP, "upload", "takes an upload"],
   [SHOP, "broken", "Gone"],

@@ -1,8 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
 import { $RefParser } from "@apidevtools/json-schema-ref-parser";
+import { CORE_SCHEMA, load, mergeTag } from "js-yaml";
 import { decodeFile } from "../../lib/encoding.ts";
-import { errorCode } from "../../lib/errors.ts";
+import { describeError, errorCode } from "../../lib/errors.ts";
 import { isRecord } from "../../lib/tree.ts";
 
 const MAX_DOCUMENT_MB = 50;
@@ -16,14 +17,22 @@ export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? val
 /** Gives what a node stands for. References are followed only when asked for, so cycles and unused parts cost nothing. */
 export type Follow = (node: unknown) => Node;
 
-function readFile(path: string): string {
+function readFile(path: string): object {
   try {
     if (statSync(path).size > MAX_DOCUMENT_MB * 1e6) throw new Error(`it is over ${MAX_DOCUMENT_MB} MB`);
-    return decodeFile(readFileSync(path));
+    const text = decodeFile(readFileSync(path));
+    if (!text.trim()) throw new Error("it is empty");
+    // The config's own YAML library is many times slower, which tells at this size.
+    const tree: unknown = /\.json$/i.test(path)
+      ? JSON.parse(text)
+      : load(text, { schema: CORE_SCHEMA.withTags(mergeTag) });
+    if (typeof tree !== "object" || tree === null) throw new Error("it holds no map of keys and values");
+    return tree;
   } catch (error) {
-    throw new Error(
-      `Cannot read ${path}: ${errorCode(error) === "ENOENT" ? "there is no such file" : (error as Error).message}.`,
-    );
+    // The first line has the cause and the place, and the rest quotes the file.
+    const [why] =
+      errorCode(error) === "ENOENT" ? ["there is no such file"] : describeError(error).split("\n");
+    throw new Error(`Cannot read ${path}: ${why}.`);
   }
 }
 
@@ -31,9 +40,10 @@ function readFile(path: string): string {
 export async function openDocument(path: string): Promise<{ root: Node; follow: Follow }> {
   // The library would put its own words in place of the cause.
   let unread: unknown;
-  function read({ url }: { url: string }): string {
+  function read({ url }: { url: string }): object {
     try {
-      if (url.startsWith("file:")) return readFile(fileURLToPath(url));
+      const place = new URL(url, "file:///");
+      if (place.protocol === "file:") return readFile(fileURLToPath(place));
       throw new Error(
         `It refers to ${url}, and nothing is downloaded. Save that beside it, and refer to the file.`,
       );
@@ -42,16 +52,12 @@ export async function openDocument(path: string): Promise<{ root: Node; follow: 
       throw error;
     }
   }
-  const options = {
-    resolve: { file: false, http: false, own: { order: 1, canRead: true, read } },
-    parse: { text: false, binary: false },
-  } as const;
+  const options = { resolve: { file: false, http: false, own: { order: 1, canRead: true, read } } } as const;
   const parser = new $RefParser();
-  const { href } = pathToFileURL(path);
   try {
-    await parser.resolve(href, options);
+    await parser.resolve(path, options);
     // In one document every reference has the same base.
-    if (parser.$refs.paths().length > 1) await parser.bundle(href, options);
+    if (parser.$refs.paths().length > 1) await parser.bundle(path, options);
   } catch (error) {
     throw unread ?? error;
   }

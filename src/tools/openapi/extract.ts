@@ -21,11 +21,20 @@ function encodingOf({ style: given, explode }: Node, usual: string): Encoding {
 function parametersOf(declared: unknown[], path: string, follow: Follow): Unkeyed[] {
   // An operation's own come last, and replace those of its path. A document may forget one that its path holds.
   const implied = [...path.matchAll(/\{([^}]+)\}/g)].map(([, name]): Node => ({ name, in: "path" }));
-  const all = new Map([...implied, ...declared.map(follow)].map((each) => [`${each.in} ${each.name}`, each]));
+  const listed = declared
+    .map(follow)
+    .map((each): Node => ({ ...each, in: String(each.in).trim().toLowerCase() }));
+  const all = new Map([...implied, ...listed].map((each) => [`${each.in} ${each.name}`, each]));
   return [...all.values()].flatMap((parameter) => {
     const name = String(parameter.name);
     const place = PLACES.find((each) => each === parameter.in);
-    if (!place || (place === "header" && OWN_HEADERS.test(name))) return [];
+    if (!place)
+      throw new Error(
+        `${path}: the parameter "${name}" has "in: ${parameter.in}". Give one of: ${PLACES.join(", ")}.`,
+      );
+    if (place === "path" && !path.includes(`{${name}}`))
+      throw new Error(`${path} has no {${name}}, which is listed as a parameter in its path.`);
+    if (place === "header" && OWN_HEADERS.test(name)) return [];
     const [content] = Object.values(asNode(parameter.content));
     const schema = inlineSchema(parameter.schema ?? asNode(content).schema, follow);
     if (typeof parameter.description === "string")

@@ -8,10 +8,8 @@ const MAX_DEPTH = 8;
 const MAX_SCHEMAS = 300;
 export const MAX_DESCRIPTION = 1000;
 
-const KEPT = [
-  ...["type", "enum", "const", "format", "default", "minimum", "maximum", "multipleOf"],
-  ...["minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties"],
-];
+const TYPES = ["string", "number", "integer", "boolean", "array", "object", "null"];
+const BOUNDS = ["minimum", "maximum", "multipleOf", "minLength", "maxLength", "minItems", "maxItems"];
 
 function compiles(pattern: unknown): boolean {
   try {
@@ -24,7 +22,18 @@ function compiles(pattern: unknown): boolean {
 
 /** The keywords that hold no other schema, with 3.0's own put as JSON Schema has them. */
 function plainKeywords(source: Node): Node {
-  const schema = Object.fromEntries(KEPT.filter((key) => key in source).map((key) => [key, source[key]]));
+  // Real documents are loosely written. A keyword that makes no sense is left for the API to check.
+  const schema: Node = { const: source.const, default: source.default };
+  const types = TYPES.filter((type) =>
+    [source.type].flat().some((each) => String(each).trim().toLowerCase() === type),
+  );
+  const withNull = source.nullable === true && types.length > 0 ? [...new Set([...types, "null"])] : types;
+  schema.type = withNull.length > 1 ? withNull : withNull[0];
+  for (const key of BOUNDS) {
+    const bound = Number.parseFloat(String(source[key]));
+    if (Number.isFinite(bound)) schema[key] = bound;
+  }
+  if (typeof source.format === "string") schema.format = source.format;
   if (typeof source.description === "string")
     schema.description = shorten(source.description, MAX_DESCRIPTION);
   if (compiles(source.pattern)) schema.pattern = source.pattern;
@@ -32,16 +41,15 @@ function plainKeywords(source: Node): Node {
     ["exclusiveMinimum", "minimum"],
     ["exclusiveMaximum", "maximum"],
   ] as const) {
-    const limit = source[exclusive] === true ? source[bound] : source[exclusive];
+    const limit = source[exclusive] === true ? schema[bound] : source[exclusive];
     if (typeof limit === "number") schema[exclusive] = limit;
   }
   // YAML reads an unquoted 1 as a number, whatever the type beside it says.
-  if (source.type === "string" && Array.isArray(source.enum))
-    schema.enum = source.enum.map((value) => (value === null ? value : String(value)));
-  if (source.nullable === true && typeof source.type === "string") schema.type = [source.type, "null"];
+  const asTyped = (value: unknown) => (types.join() === "string" && value !== null ? String(value) : value);
+  if (asList(source.enum).length > 0) schema.enum = asList(source.enum).map(asTyped);
   // Some providers refuse a list that does not say what it holds.
-  if ([source.type].flat().includes("array")) schema.items = {};
-  return schema;
+  if (types.includes("array")) schema.items = {};
+  return Object.fromEntries(Object.entries(schema).filter(([, value]) => value !== undefined));
 }
 
 /** The properties that a request may set. */
