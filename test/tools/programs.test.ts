@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { lexMarkdown } from "../../src/channels/text/lexer.ts";
 import { withRules } from "../../src/tools/mcp/rules.ts";
 import { referenceServer } from "../support/mcp.ts";
 import { loadWith, toolsOf } from "../support/tools.ts";
@@ -73,4 +74,15 @@ test("fixed, read_only and max_calls hold on an MCP server, and a name that fits
   expect(named("demo.toggle-simulated-logging")).toMatchObject({ effect: "read-only", needsApproval: false });
   const mistyped = { ...config.file.tools.mcp.demo, fixed: { mesage: "x" } };
   expect(() => withRules("demo", mistyped, all)).toThrow(/fixed: "mesage" fits none.*Did you mean "message"/);
+});
+
+test("output in columns is shown as code, and Markdown and prose are not", () => {
+  const columns = "    PID TTY   CMD\n      1 ?     __init__\n  12345 pts/0 sh";
+  expect([...lexMarkdown(`${columns}\n\nDone.`)]).toMatchObject([
+    { type: "code", text: columns },
+    {},
+    { type: "paragraph" },
+  ]);
+  const others = ["One.  Two.\nThree.  Four.", "a  | b\n-- | --\n1  | 2", "- a  b\n- c  d"];
+  expect(others.map((text) => lexMarkdown(text)[0].type)).toEqual(["paragraph", "table", "list"]);
 });

@@ -8,6 +8,11 @@ const STARRED = /^(\*{1,3})(?![\s*])[^\n]{0,1000}?[^\s*]\1(?!\*)/;
 const REFERENCE = /\[([^[\]\n]+)\](?![:(])/g;
 const STRUCK = /^(~~)(?![\s~])[^\n]{0,1000}?[^\s~]~~(?!~)/;
 
+const LINES_JUDGED = /^(?:.+(?:\n|$)){1,20}/;
+/** Two spaces after a sentence are a typist's habit. */
+const COLUMN_GAP = /[^\s.!?] {2}\S|\S(?: {3,}|\t)\S/;
+const MARKDOWN = /^\s*(?:#{1,6} |[-*+] |\d+[.)] |[>|]|~~~)|\*\*|`|\]\(| \| /;
+
 /** Short rows are filled out with empty cells, so a small text can make millions. */
 const MAX_TABLE_CELLS = 100_000;
 
@@ -53,6 +58,17 @@ class ForgivingTokenizer extends Tokenizer {
   constructor(text: string) {
     super();
     this.wanted = new Set([...text.matchAll(REFERENCE)].map(([, label = ""]) => label.toLowerCase()));
+  }
+
+  /** Lines in columns, as programs print them, are shown as code, where the columns stay aligned. */
+  override code(source: string): Tokens.Code | undefined {
+    const lines = LINES_JUDGED.exec(source)?.[0].trimEnd().split("\n") ?? [];
+    const aligned = lines.filter((line) => COLUMN_GAP.test(line)).length;
+    if (aligned < Math.max(2, lines.length / 2) || lines.some((line) => MARKDOWN.test(line)))
+      return super.code(source);
+    const end = source.indexOf("\n\n");
+    const raw = end < 0 ? source : source.slice(0, end);
+    return { type: "code", raw, text: raw.trimEnd() };
   }
 
   override table(source: string): Tokens.Table | undefined {
