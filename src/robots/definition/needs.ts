@@ -36,6 +36,12 @@ export const mcpPatterns = ({ mcp_servers = [], robot_config }: RobotSpec) => [
   ),
 ];
 
+/** The built-in generalist has no `hosts`, so with both a page could tell it where to send what the robot's tools have read. */
+export function ownTools(spec: RobotSpec): string[] {
+  const patterns = mcpPatterns(spec);
+  return patterns.length > 0 ? patterns : ["fetch_url"];
+}
+
 /** Whether a run calls a model for more than its tasks: to plan, judge, merge or learn. */
 export function usesOwnModel({ robot_config: { plan, learn } }: RobotSpec): boolean {
   if (!plan || learn.on || plan.some(needsValidation)) return true;

@@ -11,7 +11,7 @@ import { findTools } from "../../runs/agent/tool-ports.ts";
 import { withGaps } from "../../runs/report.ts";
 import { type Answer, describeTask, TaskSpec } from "../../tasks/schema.ts";
 import type { Tool } from "../../tools/tool.ts";
-import { assistantsOf, mcpPatterns, OWN_ASSISTANT, plannable } from "../definition/needs.ts";
+import { assistantsOf, mcpPatterns, OWN_ASSISTANT, ownTools, plannable } from "../definition/needs.ts";
 import { timeOf } from "./briefing.ts";
 import { agentNamed, type Duty, ownStep, placeholder, silenceTools } from "./duty.ts";
 
@@ -24,9 +24,7 @@ export function executorNamed(duty: Duty, name: string): Agent {
   if (agent) return agent;
   if (name !== OWN_ASSISTANT)
     throw new AttemptFailure("agent.missing", `There is no agent "${name}" any more.`, false);
-  // It has no `hosts`, so with both a page could tell it where to send what the robot's tools have read.
-  const own = mcpPatterns(duty.robot);
-  const tools = own.length > 0 ? own : ["fetch_url"];
+  const tools = ownTools(duty.robot);
   return { ...AgentSpec.parse({ description: "A generalist.", tools }), name };
 }
 

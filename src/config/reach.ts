@@ -1,0 +1,96 @@
+import { matchesGlob } from "../lib/text.ts";
+import { own } from "../lib/tree.ts";
+import {
+  agentsOf,
+  assistantsOf,
+  mcpPatterns,
+  OWN_ASSISTANT,
+  ownTools,
+  plannable,
+} from "../robots/definition/needs.ts";
+import { RobotSpec } from "../robots/definition/schema.ts";
+import { mcpTarget } from "../tasks/schema.ts";
+import { type Reach, reachOfTools } from "../tools/reach.ts";
+import type { Config } from "./load.ts";
+import { toRobotFields } from "./schema.ts";
+import { postsIn } from "./teams.ts";
+
+export type RobotReach = Record<keyof Reach, string[]> & {
+  robot: string;
+  /** Text from outside could make it act, and could carry its data away. */
+  all_three: boolean;
+};
+
+const targetsOf = ({ robot_config: { plan = [] } }: RobotSpec, type: string) =>
+  plan.filter(({ executor_type }) => executor_type === type);
+
+/** Its own agents, and those of each team and topology that it can hand work to. */
+function staffOf({ file }: Config, spec: RobotSpec): string[] {
+  const planned = (type: string) => targetsOf(spec, type).map(({ executor_id }) => executor_id);
+  const topologies = [...plannable(spec, "topologies"), ...planned("topology")];
+  const teams = [
+    ...plannable(spec, "teams"),
+    ...planned("team"),
+    ...topologies.flatMap((name) => own(file.topologies, name)?.teams ?? []),
+  ];
+  const posts = postsIn(file).filter(({ section, entity }) =>
+    ({ teams, topologies })[section].includes(entity),
+  );
+  return [...agentsOf(spec), ...posts.map(({ agent }) => agent)];
+}
+
+/** Each list of tools that some part of its run is given. */
+function toolListsOf(config: Config, spec: RobotSpec): { tools: string[]; hosts?: string[] }[] {
+  const { plan, resources } = spec.robot_config;
+  const assistants = plan
+    ? targetsOf(spec, "assistant").map(({ executor_id }) => executor_id)
+    : assistantsOf(spec);
+  const hasGeneralist =
+    assistants.includes(OWN_ASSISTANT) && !resources.phases.run && !own(config.file.agents, OWN_ASSISTANT);
+  return [
+    ...[...staffOf(config, spec), ...assistants].flatMap((name) => own(config.file.agents, name) ?? []),
+    ...(hasGeneralist ? [{ tools: ownTools(spec) }] : []),
+    { tools: mcpPatterns(spec) },
+    { tools: targetsOf(spec, "process").map(({ executor_id }) => executor_id) },
+    { tools: targetsOf(spec, "mcp").map((task) => Object.values(mcpTarget(task)).join(".")) },
+  ];
+}
+
+/** What reaches it, and leaves it, other than by a tool. */
+function reachOfWiring({ file }: Config, id: string, { robot_config }: RobotSpec): Reach {
+  const { events, triggers, deliver, delivery } = robot_config;
+  const chats = Object.entries(file.channels)
+    .filter(([, channel]) => "robots" in channel && channel.robots?.some((each) => matchesGlob(each, id)))
+    .map(([name]) => `chats on ${name}`);
+  const on = <T>(targets: { enabled?: boolean; targets: T[] } | undefined) =>
+    targets?.enabled ? targets.targets : [];
+  return {
+    reads: [
+      ...(triggers.event.enabled
+        ? events.map(({ type, source }) => `events (${type} ${source || "of any source"})`)
+        : []),
+      ...chats,
+    ],
+    changes: on(delivery.process).map(({ process }) => `${process} (a delivery target)`),
+    sends: [
+      ...deliver.map(({ channel }) => `the channel ${channel}`),
+      ...chats,
+      ...on(delivery.email).map(() => "e-mail"),
+      ...on(delivery.webhook).map(({ url }) => URL.parse(url)?.host ?? "a webhook"),
+    ],
+  };
+}
+
+/** For each of the file's robots: the outside text that it reads, what it can change unasked, and where it can send data. */
+export const reachOfRobots = (config: Config): RobotReach[] =>
+  Object.entries(config.file.robots).map(([robot, fields]) => {
+    const spec = RobotSpec.parse(toRobotFields(robot, fields));
+    const catalog = { ...config.file, operations: config.operations, directory: config.directory };
+    const parts = [
+      ...toolListsOf(config, spec).flatMap(({ tools, hosts }) => reachOfTools(catalog, tools, hosts)),
+      reachOfWiring(config, robot, spec),
+    ];
+    const all = (key: keyof Reach) => [...new Set(parts.flatMap((part) => part[key]))];
+    const reach = { reads: all("reads"), changes: all("changes"), sends: all("sends") };
+    return { robot, ...reach, all_three: Object.values(reach).every(({ length }) => length > 0) };
+  });
