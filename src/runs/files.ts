@@ -33,10 +33,18 @@ export const IS_FILE_OF_RUN = sql`exists (
 
 const withoutSecrets = (bytes: Buffer) => (isUtf8(bytes) ? Buffer.from(redact(bytes.toString())) : bytes);
 
+/** Providers refuse an image that is labelled as another format, so its signature decides. */
+async function withRealType(file: FileContent): Promise<FileContent> {
+  if (!/^image\/|\/octet-stream$/.test(labelsOf(file).content_type)) return file;
+  const { essence } = (await import("whatwg-mimetype")).computedMIMEType(file.bytes);
+  return /\/(?:png|jpeg|gif|webp|pdf)$/.test(essence) ? { ...file, contentType: essence } : file;
+}
+
 /** Stores a file's bytes. They go after two days unless a run takes the file. */
 export async function storeFile(core: Core, workspaceId: string, file: FileContent): Promise<StoredFile> {
   const content = withoutSecrets(file.bytes);
-  return { sha256: await storeBlob(core, workspaceId, content), ...labelsOf(file), size: content.length };
+  const labels = labelsOf(await withRealType(file));
+  return { sha256: await storeBlob(core, workspaceId, content), ...labels, size: content.length };
 }
 
 async function addToRun(core: Core, { id, workspace_id }: Owner, files: readonly StoredFile[]) {

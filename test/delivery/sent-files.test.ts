@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { createClient } from "../../src/sdk/index.ts";
 import { signSlack, startTelegram, tell } from "../support/chat.ts";
+import { pdf } from "../support/documents.ts";
 import { fileIdIn, PNG, showsPng } from "../support/files.ts";
 import { startHttp } from "../support/http.ts";
 import { startLark } from "../support/lark.ts";
@@ -13,6 +14,7 @@ const CSV = Buffer.from("city,sales\nKöln,7\n");
 /** Reads sales.csv if it has one, and says what it has seen. */
 function looking(made) {
   if (!taskIn(made)) return says(showsPng(made) ? "I see it." : "I see nothing.");
+  if (made.prompt.includes("a.pdf") && made.results.length === 0) return callsTool("read_result");
   if (made.prompt.includes("sales.csv") && made.results.length === 0)
     return callsTool("read_result", { result: fileIdIn(made.prompt, "sales.csv") });
   return says(
@@ -34,8 +36,9 @@ test("files sent in a chat with the host, or with a trigger, reach the host and 
     for await (const { data } of api.chat("bot", { messages, ...more })) events.push(data);
     return { ...events.pop(), answer: events.map(({ content }) => content).join("") };
   }
-  const { conversation_id } = await say({ attachments: [upload("Shot.PNG", PNG), { url: "elsewhere" }] });
+  const { conversation_id } = await say({ attachments: [upload("Shot.JPG", PNG), { url: "elsewhere" }] });
   expect((await say({ conversation_id })).answer).toBe("I see it.");
+  expect(ship.model.calls[1].prompt).toContain("Shot.JPG, image/png");
 
   const large = Buffer.alloc(2_000_000, 0xff);
   const attachments = [upload("sales.csv", CSV), upload("dump.bin", large)];
@@ -43,6 +46,14 @@ test("files sent in a chat with the host, or with a trigger, reach the host and 
   expect(delivery.content.body).toBe("image and sales");
   expect(ship.model.calls.at(-1).prompt).toContain('Attached: {"url":"elsewhere"}');
   expect((await api.downloadFile(id, "dump.bin")).size).toBe(large.length);
+
+  for (const [bytes, read] of [
+    [pdf(["Seven boats"]), "Page 1 of 1\n\nSeven boats"],
+    [Buffer.from("%PDF-1"), "a.pdf: The PDF cannot be read"],
+  ]) {
+    expect((await ship.run("bot", { attachments: [upload("a.pdf", bytes)] })).status).toBe("completed");
+    expect(ship.model.calls.at(-1).results[0]).toContain(read);
+  }
 
   const post = (path, body) => ship.request("POST", `/v1/robots/bot/${path}`, body);
   const asUrl = await post("chat", {

@@ -1,14 +1,24 @@
 import { isUtf8 } from "node:buffer";
 import { z } from "zod";
 import { decodeText } from "../../lib/encoding.ts";
-import { invalid } from "../../lib/errors.ts";
+import { describeError, invalid } from "../../lib/errors.ts";
 import { idOf } from "../../lib/files.ts";
+import type { Asker } from "../../lib/offload/index.ts";
 import { redact } from "../../lib/redaction.ts";
 import { head, literalPattern } from "../../lib/text.ts";
 import { parseInput } from "../../lib/validation.ts";
 import { isImage } from "../../loop/images.ts";
 import { filesIn, READ_RESULT, wholeTextsIn } from "../../loop/whole-texts.ts";
-import { fileResult, type Tool, textResult, toModelSchema, withoutNulls } from "../../tools/tool.ts";
+import {
+  fileResult,
+  resultText,
+  type Tool,
+  type ToolResult,
+  textResult,
+  toModelSchema,
+  withoutNulls,
+} from "../../tools/tool.ts";
+import { describePdf } from "../../tools/web/page.ts";
 import { openFile } from "../files.ts";
 import type { Transcript } from "../journal/transcript.ts";
 import type { Run } from "../worker/run.ts";
@@ -48,9 +58,18 @@ function matches(text: string, search: string, offset: number, max: number): str
   return found ? `${found}[There are no more.]` : `[It is not in characters ${offset} to ${text.length}.]`;
 }
 
-function textOf({ bytes, name, content_type }: Awaited<ReturnType<typeof openFile>>): string {
-  if (content_type.startsWith("text/") || isUtf8(bytes)) return redact(decodeText(bytes));
-  throw invalid({ code: "not_text", message: `${name} is ${content_type}, which cannot be read as text.` });
+async function readText(
+  { bytes, name, content_type: type }: Awaited<ReturnType<typeof openFile>>,
+  asker: Asker,
+): Promise<ToolResult> {
+  const unreadable = (why: string) => invalid({ code: "unreadable_file", message: `${name}: ${why}` });
+  if (type === "application/pdf")
+    return describePdf({ kind: "pdf", type, bytes, cut: false }, asker).catch((error: unknown) => {
+      asker.signal?.throwIfAborted();
+      throw unreadable(describeError(error));
+    });
+  if (type.startsWith("text/") || isUtf8(bytes)) return textResult(decodeText(bytes));
+  throw unreadable(`It is ${type}, and only text, PDFs and images can be read.`);
 }
 
 /** Offered only once there is something to read, so that other requests stay as small as they were. */
@@ -60,20 +79,22 @@ export function readResultTools(run: Run, transcript: Transcript): Tool[] {
   if (!latest) return [];
   const tool: Tool = {
     name: READ_RESULT,
-    description: "Reads on in a text that was cut, or finds text in it. It also opens a file, by its id.",
+    description:
+      "Reads on in a text that was cut, or finds text in it. It also opens a text file, a PDF or an image, by its id.",
     inputSchema: READING_SCHEMA,
     optional: true,
     effect: "read-only",
     scope: "run",
-    async call(args) {
+    async call(args, { owner, signal }) {
       const { result, offset = 0, search } = parseInput(Reading, withoutNulls(args));
       const file = await openFile(run, run.execution, result || idOf(latest));
       if (isImage(file) && !isUtf8(file.bytes))
         return fileResult({ bytes: file.bytes, name: file.name, contentType: file.content_type });
-      const text = textOf(file);
+      const whole = await readText(file, { owner, signal });
+      const text = redact(resultText(whole));
       const max = run.catalog.tools.max_result_chars;
       const shown = search ? matches(text, search, offset, max) : page(text, offset, max);
-      return { ...textResult(shown), neverCut: true };
+      return { ...textResult(shown, whole.partial), neverCut: true };
     },
   };
   return [tool];

@@ -47,7 +47,7 @@ function whyBlank(content: Content, { title, needsScripts }: Page): string {
   return `${needsScripts ? NEEDS_SCRIPTS : "The page has no text."}${title && ` Its title is "${head(title, 300)}".`}`;
 }
 
-async function describePdf(content: Content, asker: Asker): Promise<ToolResult> {
+export async function describePdf(content: Content, asker: Asker): Promise<ToolResult> {
   const { pages, count } = await parsePdf(content, asker);
   if (!pages.some(Boolean)) throw new Error(`The PDF has no text, so it may be a scan. Pages: ${count}.`);
   const cut = pages.length < count && `[cut: only the first ${pages.length} pages were read]`;
