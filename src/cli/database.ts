@@ -14,13 +14,17 @@ export function refuseUrl({ urlWasNamed }: CommandSettings): void {
   });
 }
 
-/** Gives `use` a connection with no time limits. */
+/** Long, since a connection is just as quiet while it waits for a slow disk of ours. */
+const SILENT_AFTER_MS = 60_000;
+
+/** Gives `use` a connection on which a statement may take as long as it needs. */
 export async function withDatabase<T>(
   settings: CommandSettings,
   use: (client: pg.Client) => Promise<T>,
 ): Promise<T> {
   const { cannotUse, locateDatabase } = await import("../server/locate-database.ts");
   const { connectionSettings, setUpSession } = await import("../db/session.ts");
+  const { watchForSilence } = await import("../db/silence.ts");
   const { Client } = (await import("pg")).default;
   const teardown = createTeardown(() => {});
   void watchInterruption().then(teardown.run);
@@ -28,10 +32,10 @@ export async function withDatabase<T>(
     const { url } = await locateDatabase(settings, teardown);
     const client = new Client(connectionSettings(url)).on("error", () => {});
     teardown.add(() => client.end());
-    await client
-      .connect()
-      .then(() => setUpSession(client))
-      .catch(cannotUse(url));
+    await client.connect().catch(cannotUse(url));
+    let pid: number | undefined;
+    watchForSilence(url, SILENT_AFTER_MS).watch(client, () => pid);
+    pid = await setUpSession(client).catch(cannotUse(url));
     return await use(client);
   } finally {
     await teardown.run();

@@ -35,7 +35,8 @@ export function createPool(url: string, max: number): pg.Pool {
     async onConnect(client) {
       let pid: number | undefined;
       silence.watch(client.on("error", ignore), () => pid);
-      [, pid] = await Promise.all([setUpSession(client, SERVER_SETTINGS), requireWritable(client)]);
+      pid = await setUpSession(client, SERVER_SETTINGS);
+      await requireWritable(client);
     },
   });
   return pool

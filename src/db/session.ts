@@ -41,19 +41,18 @@ const CONDITIONAL_SETTINGS = `
     ('search_path', quote_ident(current_schema()), current_schema() is not null)
   ) wanted (name, value, applies) where applies`;
 
-/** Gives a new connection our settings, and keeps it to the first schema of its `search_path`. */
-export async function setUpSession(client: pg.ClientBase, more: Record<string, string> = {}): Promise<void> {
+/** Gives a new connection our settings, and keeps it to the first schema of its `search_path`. Gives its backend's pid. */
+export async function setUpSession(client: pg.ClientBase, more: Record<string, string> = {}) {
   const statements = Object.entries({ ...SETTINGS, ...more }).map(([name, to]) => `set ${name} = '${to}'`);
   await client.query([...statements, CONDITIONAL_SETTINGS].join("; "));
+  return (await client.query<{ pid: number }>("select pg_backend_pid() as pid")).rows[0]?.pid;
 }
 
 export class ReadOnlyDatabase extends DatabaseUnavailable {}
 
-/** A connection that is made in a read-only spell can stay read-only after it, so none is kept. Gives its backend's pid. */
-export async function requireWritable(client: pg.ClientBase): Promise<number> {
-  const { rows } = await client.query<{ pid: number; read_only: boolean }>(
-    "select pg_backend_pid() as pid, current_setting('transaction_read_only')::bool as read_only",
-  );
-  if (rows[0]?.read_only === false) return rows[0].pid;
-  throw new ReadOnlyDatabase("it is read-only: a standby, or set to default_transaction_read_only");
+/** A connection that is made in a read-only spell can stay read-only after it, so none is kept. */
+export async function requireWritable(client: pg.ClientBase): Promise<void> {
+  const { rows } = await client.query<{ transaction_read_only: string }>("show transaction_read_only");
+  if (rows[0]?.transaction_read_only !== "off")
+    throw new ReadOnlyDatabase("it is read-only: a standby, or set to default_transaction_read_only");
 }

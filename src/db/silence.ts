@@ -29,7 +29,7 @@ const socketOf = (client: pg.ClientBase) => (client as pg.Client).connection.str
  * Ends a pool's connections that have gone silent, as behind a firewall that has forgotten them.
  * A slow statement is just as quiet, so PostgreSQL is asked first whether it is still at work.
  */
-export function watchForSilence(url: string) {
+export function watchForSilence(url: string, afterMs = SILENT_AFTER_MS) {
   const idle = new Set<Socket>();
   const isWorking = batched(Number.POSITIVE_INFINITY, (pids: (number | undefined)[]) =>
     areWorking(url, pids),
@@ -39,8 +39,7 @@ export function watchForSilence(url: string) {
     if (socket.writableEnded) return void socket.destroy();
     if (idle.has(socket)) return;
     const { bytesRead } = socket;
-    if ((await isWorking(pid)) || socket.bytesRead > bytesRead)
-      return void socket.setTimeout(SILENT_AFTER_MS);
+    if ((await isWorking(pid)) || socket.bytesRead > bytesRead) return void socket.setTimeout(afterMs);
     // The idle ones went the same way, and each would take as long to be found out.
     for (const each of [socket, ...idle]) each.destroy(new Error("the connection has gone silent"));
   }
@@ -48,7 +47,7 @@ export function watchForSilence(url: string) {
   return {
     watch(client: pg.ClientBase, pid: () => number | undefined) {
       const socket = socketOf(client);
-      socket.setTimeout(SILENT_AFTER_MS).on("timeout", () => void examine(socket, pid()));
+      socket.setTimeout(afterMs).on("timeout", () => void examine(socket, pid()));
       socket.once("close", () => idle.delete(socket));
     },
     lent: (client: pg.ClientBase) => void idle.delete(socketOf(client)),

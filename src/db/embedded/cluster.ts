@@ -77,9 +77,15 @@ async function create(place: Place, binaries: string | undefined): Promise<void>
 
 const exists = ({ folder }: Place) => fs.existsSync(join(folder, "PG_VERSION"));
 
+const ANSWER_WITHIN_MS = 30_000;
+
 /** How many other Watchbill connections there are, or nothing if the cluster does not answer. */
 async function countUsers(url: string): Promise<number | undefined> {
-  const client = new pg.Client({ connectionString: url }).on("error", () => {});
+  const client = new pg.Client({
+    connectionString: url,
+    connectionTimeoutMillis: ANSWER_WITHIN_MS,
+    query_timeout: ANSWER_WITHIN_MS,
+  }).on("error", () => {});
   try {
     await client.connect();
     const query = "select from pg_stat_activity where application_name = $1";
