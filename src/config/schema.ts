@@ -11,7 +11,7 @@ import {
   RobotSpec,
   RobotStatus,
 } from "../robots/definition/schema.ts";
-import { ExecutorType, TaskSpec } from "../tasks/schema.ts";
+import { ExecutorType, FeedUrls, TaskSpec } from "../tasks/schema.ts";
 import { TeamSections } from "./teams.ts";
 
 /** The keys that set a task's executor type and id in one go. */
@@ -33,11 +33,16 @@ const FileTask = TaskSpec.extend({
   topology: executor,
   process: executor,
   mcp: executor.describe("SERVER.TOOL"),
+  feed: z.preprocess((urls) => (typeof urls === "string" ? [urls] : urls), FeedUrls).optional(),
   executor_type: ExecutorType.optional(),
   executor_id: executor,
-}).refine((task) => [...shortForms, "executor_type" as const].filter((key) => task[key]).length === 1, {
-  error: `Say who does this task, with exactly one of: ${shortForms.join(", ")}.`,
-});
+}).refine(
+  (task) =>
+    [...shortForms.map((key) => task[key]), task.executor_type ?? task.feed].filter(Boolean).length === 1,
+  {
+    error: `Say who does this task, with exactly one of: ${shortForms.join(", ")}, feed.`,
+  },
+);
 
 /** A robot's fields and those of its `robot_config`, at one level. */
 const FileRobot = RobotSpec.omit({ robot_config: true })
@@ -70,6 +75,7 @@ function toTaskSpec(task: z.infer<typeof FileTask>): TaskSpec {
   const form = shortForms.find((key) => task[key]);
   return TaskSpec.parse({
     executor_id: "",
+    ...(task.feed && { executor_type: "feed", executor_id: "feed" }),
     ...task,
     ...(form && { executor_type: SHORT_FORMS[form], executor_id: task[form] }),
   });

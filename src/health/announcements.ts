@@ -38,6 +38,7 @@ const NOTICE: Record<ConcernKind, "at once" | "announced" | "none"> = {
   config_refused: "announced",
   unreachable: "announced",
   incomplete: "announced",
+  feed_failing: "announced",
   events_refused: "announced",
   backlog: "announced",
   clock_off: "announced",

@@ -15,6 +15,7 @@ export const ConcernKind = z.enum([
   "undelivered",
   "intake",
   "incomplete",
+  "feed_failing",
   "events_refused",
   "events_failed",
   "dead_letters",

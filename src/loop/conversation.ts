@@ -11,7 +11,7 @@ import { parseJson } from "../lib/json.ts";
 import { isRecord, nestsDeeperThan } from "../lib/tree.ts";
 import { type ReplyPart, type ToolCall, toolCallsOf } from "../models/reply.ts";
 import type { ToolArguments } from "../tools/tool.ts";
-import type { Entry } from "./entries.ts";
+import { type Entry, ofKind } from "./entries.ts";
 import type { Images } from "./images.ts";
 import { cutMaterial } from "./material.ts";
 
@@ -31,6 +31,9 @@ export function parseArguments(text: string): ToolArguments | undefined {
 
 const cutInstruction = (text: string, longest: number) =>
   excerpt(text, Math.max(longest, MIN_INSTRUCTION_LENGTH));
+
+const cutPrompt = (text: string, longest: number) =>
+  cutMaterial(text, Math.max(longest, MIN_INSTRUCTION_LENGTH));
 
 function toContent(part: ReplyPart, longest: number) {
   const providerOptions = part.metadata as SharedV4ProviderOptions | undefined;
@@ -100,7 +103,7 @@ export function toMessages(
   for (const entry of entries) {
     if (entry.kind === "prompt") {
       if (entry.system) messages.push({ role: "system", content: entry.system });
-      const user = cutMaterial(entry.user, Math.max(longest, MIN_INSTRUCTION_LENGTH));
+      const user = cutPrompt(entry.user, longest);
       messages.push(fromUser(user, imagesOf(entry.files, images)));
     } else if (entry.kind === "message") {
       messages.push(fromUser(cutInstruction(entry.text, longest), imagesOf(entry.files, images)));
@@ -118,4 +121,17 @@ export function toMessages(
     }
   }
   return messages;
+}
+
+/** The prompts, mail and results that a model has answered, as far as they fitted its context. */
+export function textsSent(entries: readonly Entry[]): string[] {
+  const answered = entries.slice(0, entries.findLastIndex(({ kind }) => kind === "reply") + 1);
+  const longest = Math.min(
+    ...ofKind(answered, "fault").map(({ concessions }) => concessions?.longest_text ?? Infinity),
+  );
+  return answered.flatMap((entry) => {
+    if (entry.kind === "prompt") return cutPrompt(entry.user, longest);
+    if (entry.kind === "message") return cutInstruction(entry.text, longest);
+    return entry.kind === "tool_result" ? excerpt(entry.output, longest) : [];
+  });
 }

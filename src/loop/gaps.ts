@@ -4,8 +4,8 @@ import { type Entry, ofKind } from "./entries.ts";
 
 /** Text that an answer was made without, or that is missing from its end. */
 export const Gap = z.object({
-  kind: z.enum(["material", "tool_result", "context", "output_limit"]),
-  of: z.string().optional().describe("The part of the prompt, or the tool."),
+  kind: z.enum(["material", "tool_result", "context", "output_limit", "feed"]),
+  of: z.string().optional().describe("The part of the prompt, the tool, or the feed."),
 });
 export type Gap = z.infer<typeof Gap>;
 

@@ -6,6 +6,7 @@ import { pruneEvents } from "../events/prune.ts";
 import { later } from "../lib/clock.ts";
 import { Duration, toMs } from "../lib/duration.ts";
 import { type Repeating, repeat } from "../lib/repeat.ts";
+import { pruneFeeds, pruneSeenEntries } from "../robots/feeds/store.ts";
 import { pruneReceipts } from "../robots/triggers/receipts.ts";
 import { IS_FILE_OF_RUN } from "../runs/files.ts";
 import { pruneFiles, pruneRuns, pruneTranscripts } from "../runs/prune.ts";
@@ -46,6 +47,8 @@ export async function prune(
     deliveries: pruneDeliveries(before(runs)),
     tasks: pruneTasks(before(runs)),
     mail: pruneMail(before(runs)),
+    feeds: pruneFeeds(before(runs)),
+    feed_entries: pruneSeenEntries(before(runs)),
     blobs: pruneBlobs(before(UNUSED_BLOBS), IS_FILE_OF_RUN),
   };
   const counts: Record<string, number> = {};

@@ -101,7 +101,7 @@ export type ExecutionDetail = {
   };
   tasks: ({
     id: string;
-    executor_type: "assistant" | "mcp" | "process" | "team" | "topology";
+    executor_type: "assistant" | "mcp" | "process" | "team" | "topology" | "feed";
     executor_id: string;
     description?: string;
     messages?: ({
@@ -112,6 +112,8 @@ export type ExecutionDetail = {
     args?: unknown[];
     mcp_server?: string;
     mcp_tool?: string;
+    /** For a feed task: its RSS, Atom or JSON feeds. */
+    feed?: string[];
     expected_output?: string;
     validation_rules?: string[];
     max_attempts: number;
@@ -141,8 +143,8 @@ export type ExecutionDetail = {
     quiet: boolean;
     /** What was cut from its material or its output. */
     gaps: ({
-      kind: "material" | "tool_result" | "context" | "output_limit";
-      /** The part of the prompt, or the tool. */
+      kind: "material" | "tool_result" | "context" | "output_limit" | "feed";
+      /** The part of the prompt, the tool, or the feed. */
       of?: string;
     })[];
   })[];
@@ -634,7 +636,7 @@ export type NewRobot = {
     } | null;
     plan?: ({
       id?: string;
-      executor_type: "assistant" | "mcp" | "process" | "team" | "topology";
+      executor_type: "assistant" | "mcp" | "process" | "team" | "topology" | "feed";
       executor_id: string;
       description?: string;
       messages?: ({
@@ -645,6 +647,8 @@ export type NewRobot = {
       args?: unknown[];
       mcp_server?: string;
       mcp_tool?: string;
+      /** For a feed task: its RSS, Atom or JSON feeds. */
+      feed?: string[];
       expected_output?: string;
       validation_rules?: string[];
       /** Default: 3. */
@@ -847,7 +851,7 @@ export type RobotPatch = {
     } | null;
     plan?: ({
       id?: string;
-      executor_type: "assistant" | "mcp" | "process" | "team" | "topology";
+      executor_type: "assistant" | "mcp" | "process" | "team" | "topology" | "feed";
       executor_id: string;
       description?: string;
       messages?: ({
@@ -858,6 +862,8 @@ export type RobotPatch = {
       args?: unknown[];
       mcp_server?: string;
       mcp_tool?: string;
+      /** For a feed task: its RSS, Atom or JSON feeds. */
+      feed?: string[];
       expected_output?: string;
       validation_rules?: string[];
       /** Default: 3. */
@@ -1141,7 +1147,7 @@ export type Approval = {
 export type Concern = {
   /** It changes when the thing happens again. */
   id: string;
-  kind: "approval" | "question" | "confirmation" | "stalled" | "config_refused" | "failed" | "model_failing" | "cost_limit" | "held" | "unreachable" | "undelivered" | "intake" | "incomplete" | "events_refused" | "events_failed" | "dead_letters" | "clock_off" | "skipped" | "missed" | "backlog" | "outside_member" | "paused";
+  kind: "approval" | "question" | "confirmation" | "stalled" | "config_refused" | "failed" | "model_failing" | "cost_limit" | "held" | "unreachable" | "undelivered" | "intake" | "incomplete" | "feed_failing" | "events_refused" | "events_failed" | "dead_letters" | "clock_off" | "skipped" | "missed" | "backlog" | "outside_member" | "paused";
   /** Empty if it concerns no robot. */
   member_id: string;
   /** If it concerns no robot, what it does concern, such as a topology. */

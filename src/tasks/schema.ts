@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { HttpUrl } from "../lib/validation.ts";
 import type { Gap } from "../loop/gaps.ts";
 
 const Text = z.string().max(100_000);
@@ -6,8 +7,10 @@ const Text = z.string().max(100_000);
 export const ChatMessage = z.object({ role: z.enum(["user", "assistant", "system"]), content: Text });
 export type ChatMessage = z.infer<typeof ChatMessage>;
 
-export const ExecutorType = z.enum(["assistant", "mcp", "process", "team", "topology"]);
+export const ExecutorType = z.enum(["assistant", "mcp", "process", "team", "topology", "feed"]);
 export type ExecutorType = z.infer<typeof ExecutorType>;
+
+export const FeedUrls = z.array(HttpUrl).min(1, "List at least one feed.").max(100);
 
 /** What a task asks for and who does it. */
 export const TaskSpec = z.object({
@@ -23,6 +26,7 @@ export const TaskSpec = z.object({
   args: z.array(z.unknown()).max(100).optional(),
   mcp_server: z.string().max(200).optional(),
   mcp_tool: z.string().max(200).optional(),
+  feed: FeedUrls.optional().describe("For a feed task: its RSS, Atom or JSON feeds."),
   expected_output: Text.optional(),
   validation_rules: z.array(Text).max(50).optional(),
   max_attempts: z.int().min(1).max(10).default(3),
@@ -66,11 +70,16 @@ export type Visibility = "shared" | "personal" | "preview";
 
 /** A task's own words: its description, or else its first message. */
 export const describeTask = (spec: TaskSpec) =>
-  spec.description || spec.messages?.[0]?.content || spec.executor_id;
+  spec.description || spec.messages?.[0]?.content || (isFeed(spec) ? "New feed entries" : spec.executor_id);
+
+export const isFeed = ({ executor_type }: TaskSpec) => executor_type === "feed";
+
+/** Whether the tasks after it are skipped when it has nothing new. */
+export const isWatched = (spec: TaskSpec) => !!spec.skip_if_unchanged || isFeed(spec);
 
 /** Whether agents do it, so that it needs a model. */
 export const isForAgents = ({ executor_type }: TaskSpec) =>
-  executor_type !== "mcp" && executor_type !== "process";
+  executor_type !== "mcp" && executor_type !== "process" && executor_type !== "feed";
 
 export const needsValidation = (spec: TaskSpec) =>
   Boolean(spec.expected_output || spec.validation_rules?.length);

@@ -10,10 +10,16 @@ export function Plan({ robot }: { robot: Robot }) {
   return (
     <Card title={t("Fixed plan")}>
       <ol className="rows">
-        {plan.map(({ description, messages, executor_id }, at) => (
+        {plan.map(({ description, messages, executor_id, feed }, at) => (
           <li key={at}>
-            <p className="clamp">{description ?? messages?.[0]?.content}</p>
-            <small className="muted block">{executor_id}</small>
+            <p className="clamp">
+              {description ?? messages?.[0]?.content ?? (feed && t("New feed entries"))}
+            </p>
+            {(feed ?? [executor_id]).map((source) => (
+              <small key={source} className="muted block">
+                {source}
+              </small>
+            ))}
           </li>
         ))}
       </ol>

@@ -39,6 +39,7 @@ const WORDS = {
   events_refused: ["Refused", "bad"],
   events_failed: ["Failed", "bad"],
   dead_letters: ["Failed", "bad"],
+  feed_failing: ["Unreachable", "bad"],
   intake: ["Unreachable", "bad"],
   outside_member: ["Waiting", "warn"],
   model_failing: ["Stalled", "bad"],

@@ -79,6 +79,7 @@ export const zh = {
   Feedback: "反馈",
   Findings: "已有发现",
   "Finish the task in hand and deliver": "完成当前任务后交付",
+  "New feed entries": "订阅源的新条目",
   "Fixed plan": "固定计划",
   "Give a robot a deliver target in the config file, or send /subscribe in a chat.":
     "在配置文件中为机器人设置 deliver，或在聊天中发送 /subscribe。",

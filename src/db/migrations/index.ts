@@ -19,6 +19,7 @@ import { eventSizes } from "./0018-event-sizes.ts";
 import { files } from "./0019-files.ts";
 import { installs } from "./0020-installs.ts";
 import { tools } from "./0021-tools.ts";
+import { feeds } from "./0022-feeds.ts";
 
 /** Forward-only, in order. A released migration is never edited: add another. */
 export const migrations: readonly string[] = [
@@ -43,4 +44,5 @@ export const migrations: readonly string[] = [
   files,
   installs,
   tools,
+  feeds,
 ];

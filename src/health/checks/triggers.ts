@@ -7,6 +7,7 @@ import { runsOf } from "./runs.ts";
 
 const BACKLOG_AFTER = "1h";
 const INTAKE_FAILING_AFTER = "5m";
+const FEED_FAILING_AFTER = "1h";
 
 const newest = (column: string) => sql`(array_agg(${sql.ref(column)} order by r.due_at desc, r.id desc))[1]`;
 
@@ -80,7 +81,16 @@ const deadLetters: Check = (scope) => sql`
   where queue.workspace_id = ${EVERY_WORKSPACE} and ${within(scope, "dead")}
   group by dead.workspace_id, name`;
 
-/** Slots, events and messages that lead to no result. */
+/** It takes a second reading to show that a failure has lasted. */
+const failingFeeds: Check = (scope) => sql`
+  select 'feed_failing' as kind, robots.workspace_id, robot_id, subscription_id as private_to, url as item,
+    error as text, failing_since as since, read_at as at, failing_since::text as occurrence
+  from feeds join robots on robots.id = robot_id
+  where read_at >= failing_since + ${FEED_FAILING_AFTER}::interval and ${liveRobotsWithin(scope)}
+    and fields#>'{robot_config,plan}' @> jsonb_build_array(jsonb_build_object('feed', jsonb_build_array(url)))
+    and not exists (select from subscriptions where id = subscription_id and deleted_at is not null)`;
+
+/** Slots, events, messages and feeds that lead to no result. */
 export const triggerChecks = [
   missedSlots,
   skippedSlots,
@@ -90,4 +100,5 @@ export const triggerChecks = [
   backlogs,
   unstartedClocks,
   failingIntakes,
+  failingFeeds,
 ];

@@ -55,6 +55,10 @@ const en = {
     count > 1 ? `Its last ${count} runs failed.` : "Its latest run failed.",
     `Correct what the error names, and run it again. \`watchbill logs ${execution_id}\` shows each call.`,
   ],
+  feed_failing: ({ item }) => [
+    `The feed ${item} cannot be read, so its entries are missing.`,
+    "Correct its URL in the robot's plan, or remove it.",
+  ],
   incomplete: ({ count, execution_id }) => [
     `Its latest run completed, but ${count} of its tasks failed.`,
     `Correct what the error names, and run it again. \`watchbill logs ${execution_id}\` shows each call.`,
@@ -155,6 +159,10 @@ const zh: Record<keyof typeof en, Wording> = {
   failed: ({ count, execution_id }) => [
     count > 1 ? `最近 ${count} 次执行均失败。` : "最近一次执行失败。",
     `排除错误后重新执行。\`watchbill logs ${execution_id}\` 可查看每次调用。`,
+  ],
+  feed_failing: ({ item }) => [
+    `无法读取订阅源 ${item}，因此缺少它的条目。`,
+    "请在机器人的计划中更正或删除该 URL。",
   ],
   incomplete: ({ count, execution_id }) => [
     `最近一次执行已完成，但有 ${count} 个任务失败。`,

@@ -5,7 +5,7 @@ import { NO_GATED_TARGET } from "../../channels/targets.ts";
 import { checkDestination } from "../../delivery/declarations.ts";
 import { type Fault, own, type Path } from "../../lib/tree.ts";
 import { modelChain } from "../../models/choice.ts";
-import { defaultTaskKey, isForAgents, mcpTarget, type TaskSpec } from "../../tasks/schema.ts";
+import { defaultTaskKey, isFeed, isForAgents, mcpTarget, type TaskSpec } from "../../tasks/schema.ts";
 import { agentsOf, OWN_ASSISTANT, usesOwnModel, usesTeams } from "./needs.ts";
 import { checkPersonal } from "./personal.ts";
 import type { RobotSpec } from "./schema.ts";
@@ -43,8 +43,30 @@ function checkProcess(
   ];
 }
 
+function checkFeedTask(task: TaskSpec, path: Path): Fault[] {
+  const unusable = [
+    "skip_if_unchanged",
+    "stop_if_quiet",
+    "expected_output",
+    "validation_rules",
+    "args",
+  ] as const;
+  return [
+    ...faultIf(!task.feed, [...path, "feed"], "List the feeds' URLs: feed: [https://example.com/feed.xml]."),
+    ...faultIf(!isFeed(task), [...path, "feed"], 'Only a task whose executor_type is "feed" reads feeds.'),
+    ...unusable.flatMap((key) =>
+      faultIf(
+        task[key],
+        [...path, key],
+        "A feed task only gives what is new, and is quiet if nothing is. Remove this.",
+      ),
+    ),
+  ];
+}
+
 function checkTask(task: TaskSpec, around: Surroundings, path: Path): Fault[] {
   const { executor_type, executor_id } = task;
+  if (executor_type === "feed" || task.feed) return checkFeedTask(task, path);
   const at = [...path, "executor_id"];
   const faults = [
     ...faultIf(

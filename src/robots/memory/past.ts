@@ -32,7 +32,7 @@ const MAX_RECALLED = 50;
 const keptSince = (now: Date, { keep }: Learn) => (keep ? later(now, -keep * toMs("1d")) : new Date(0));
 
 /** Whose past a run may read: its robot's, and for a personal robot only its subscriber's. */
-const samePast = ({ robot_id, subscription_id, settings }: Execution) =>
+export const samePast = ({ robot_id, subscription_id, settings }: Execution) =>
   sql<boolean>`robot_id = ${robot_id ?? settings.memory_of ?? null} and coalesce(subscription_id, '') = ${subscription_id ?? ""}`;
 
 /** All of a robot's readers get what its clock runs report. */

@@ -1,3 +1,4 @@
+import type { Tx } from "../../db/core.ts";
 import { titleFor } from "../../delegation/duties.ts";
 import { handOver } from "../../delegation/hand-over.ts";
 import { describeError, Problem } from "../../lib/errors.ts";
@@ -19,6 +20,8 @@ import type { Task } from "../../tasks/store.ts";
 import { processTool } from "../../tools/process.ts";
 import type { Tool } from "../../tools/tool.ts";
 import { mcpPatterns } from "../definition/needs.ts";
+import { deadFeedsIn, feedTool } from "../feeds/read.ts";
+import { readingOf } from "../feeds/store.ts";
 import { type Duty, promptFor, taskTools } from "./duty.ts";
 import { executorNamed } from "./planning.ts";
 import { charter, INSTRUCTIONS } from "./prompts.ts";
@@ -92,7 +95,7 @@ async function runAssistant(duty: Duty, task: Task): Promise<Answer> {
 }
 
 /** A task that is one tool call. It is journalled like an agent's, so it has the same promise. */
-async function callOnce({ run }: Duty, task: Task, tool: Tool, args: unknown): Promise<Answer> {
+async function callOnce({ run }: Duty, task: Task, tool: Tool<Tx>, args: unknown): Promise<Answer> {
   const transcript = await openTranscript(run, { key: attemptKey(task), taskId: task.id });
   // Output is compared only if the task merely reads, so such a task is safe to run again.
   const effect = task.spec.skip_if_unchanged && tool.effect === "neither" ? "idempotent" : tool.effect;
@@ -151,6 +154,15 @@ async function runProcess(duty: Duty, task: Task): Promise<Answer> {
   return callOnce(duty, task, tool, given ?? {});
 }
 
+async function runFeed(duty: Duty, task: Task): Promise<Answer> {
+  await callOnce(duty, task, feedTool(duty.run, task), { feed: task.spec.feed });
+  const reading = await readingOf(duty.run, task.id);
+  const dead = deadFeedsIn(reading);
+  if (dead.length === reading.feeds.length)
+    throw new AttemptFailure("task.feed", `No feed could be read: ${dead.join("; ")}`, false);
+  return { text: reading.text, quiet: false, gaps: dead.map((of) => ({ kind: "feed", of })) };
+}
+
 /** A team or topology is told all that an agent would be, as part of its task. */
 async function runDelegated(duty: Duty, task: Task): Promise<Answer> {
   const brief = async () =>
@@ -173,6 +185,7 @@ export const EXECUTORS: Record<ExecutorType, (duty: Duty, task: Task) => Promise
   assistant: runAssistant,
   mcp: runMcp,
   process: runProcess,
+  feed: runFeed,
   team: runDelegated,
   topology: runDelegated,
 };

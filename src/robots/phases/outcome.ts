@@ -10,6 +10,7 @@ import { type Execution, provenanceOf } from "../../runs/store.ts";
 import { takeUnannounced } from "../../runs/waits/store.ts";
 import { admitQueued } from "../admission/quota.ts";
 import { aboutRobot, type Robot } from "../definition/store.ts";
+import { settleFeeds } from "../feeds/settle.ts";
 import { restartDaemon } from "../schedule/schedules.ts";
 import { markFailed, markQuiet } from "../triggers/receipts.ts";
 import { approvalNotice } from "./approval-notice.ts";
@@ -112,6 +113,7 @@ export async function settleWait(tx: Tx, robot: Robot, execution: Execution): Pr
 export async function settleRun(tx: Tx, robot: Robot, execution: Execution): Promise<void> {
   if (execution.quiet) await markQuiet(tx, execution.id);
   if (execution.status === "failed" && execution.trigger_type === "event") await markFailed(tx, execution.id);
+  await settleFeeds(tx, execution);
   await restartDaemon(tx, robot, execution);
   await Promise.all([admitQueued(tx, robot), tellOutcome(tx, robot, execution)]);
 }

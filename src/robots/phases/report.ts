@@ -8,8 +8,9 @@ import { listAttachments } from "../../runs/attachments.ts";
 import { openTranscript } from "../../runs/journal/transcript.ts";
 import { type Contribution, reportOf } from "../../runs/report.ts";
 import type { Report } from "../../runs/schema.ts";
-import { type Answer, describeTask, isForAgents } from "../../tasks/schema.ts";
+import { type Answer, describeTask, isFeed, isForAgents } from "../../tasks/schema.ts";
 import type { Task } from "../../tasks/store.ts";
+import { isSpentFeed } from "../feeds/plan.ts";
 import { type Duty, ownStep, silenceTools } from "./duty.ts";
 import { describeResults } from "./executors.ts";
 
@@ -20,8 +21,8 @@ const joined = (tasks: Task[]) =>
     ? (tasks[0]?.output ?? "")
     : paragraphs(...tasks.map((task) => `## ${title(task)}\n\n${task.output?.trim()}`));
 
-const hasSomethingToSay = ({ status, quiet }: Task) =>
-  status === "failed" || (status === "completed" && !quiet);
+const hasSomethingToSay = (task: Task, _: number, plan: Task[]) =>
+  task.status === "failed" || (task.status === "completed" && !task.quiet && !isSpentFeed(plan, task));
 
 /** One result needs no merging, and a plan of programs alone needs no model. */
 function needsWriter({ dry, tasks, robot }: Duty): boolean {
@@ -35,7 +36,10 @@ function isQuiet(tasks: Task[]): boolean {
   if (said.some(({ status }) => status === "failed")) return false;
   const lastQuiet = tasks.findLast(({ quiet }) => quiet);
   const isNews = ({ spec, position }: Task) =>
-    !lastQuiet || isForAgents(spec) || (spec.skip_if_unchanged && position > lastQuiet.position);
+    !lastQuiet ||
+    isForAgents(spec) ||
+    isFeed(spec) ||
+    (spec.skip_if_unchanged && position > lastQuiet.position);
   return !said.some((task) => task.output?.trim() && isNews(task));
 }
 
@@ -96,9 +100,9 @@ export async function composeReport(duty: Duty): Promise<Report | undefined> {
     : [];
   if (!isInstructed && delegated.length + planning.length === 0 && isQuiet(tasks)) return undefined;
 
-  const done = tasks.filter(
-    ({ status, quiet, output }) => status === "completed" && !quiet && output?.trim(),
-  );
+  const done = tasks
+    .filter(hasSomethingToSay)
+    .filter(({ status, output }) => status === "completed" && output?.trim());
   const written = isInstructed || needsWriter(duty) ? await writeUp(duty, step, done) : undefined;
   if (written?.quiet) return undefined;
   const contributions = [

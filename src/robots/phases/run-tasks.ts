@@ -9,7 +9,14 @@ import { provenanceOf } from "../../runs/store.ts";
 import { showProgress } from "../../runs/transitions.ts";
 import { save, saveDerived } from "../../runs/worker/saving.ts";
 import { dropTasks } from "../../tasks/plan.ts";
-import { describeTask, isForAgents, needsValidation, type Validation } from "../../tasks/schema.ts";
+import {
+  describeTask,
+  isFeed,
+  isForAgents,
+  isWatched,
+  needsValidation,
+  type Validation,
+} from "../../tasks/schema.ts";
 import {
   attempting,
   endedWith,
@@ -18,6 +25,7 @@ import {
   type Task,
   type TaskOutcome,
 } from "../../tasks/store.ts";
+import { wentToAgent } from "../feeds/plan.ts";
 import { lastSharedRun } from "../memory/past.ts";
 import { type Duty, ownStep, placeholder } from "./duty.ts";
 import { attemptKey, describeDemands, describeResults, EXECUTORS } from "./executors.ts";
@@ -77,19 +85,11 @@ async function attempt(duty: Duty, task: Task): Promise<TaskOutcome & { worthRet
   }
 }
 
-/**
- * Whether every watched output so far equals the last completed run's. A watched task that comes
- * before the next agent still gets its turn, or a change in it would never be reported.
- */
-async function isUnchanged({ run, tasks }: Duty, current: Task, outcome: TaskOutcome): Promise<boolean> {
-  if (!current.spec.skip_if_unchanged || outcome.error !== undefined || !mayChange(run.execution, "outside"))
-    return false;
+/** Whether the outputs of these tasks equal the last completed run's. */
+async function areUnchanged({ run, tasks }: Duty, compared: Task[]): Promise<boolean> {
   // Whoever asks in a chat wants an answer, changed or not.
-  if (run.execution.settings.reply_to) return false;
-  const following = tasks.find(
-    (task) => task.position > current.position && (task.spec.skip_if_unchanged || isForAgents(task.spec)),
-  );
-  if (following?.spec.skip_if_unchanged || tasks.some(({ status }) => status === "failed")) return false;
+  if (!mayChange(run.execution, "outside") || run.execution.settings.reply_to) return false;
+  if (tasks.some(({ status }) => status === "failed")) return false;
   const last = await lastSharedRun(run, run.execution);
   if (!last) return false;
   const before = await run.db
@@ -99,14 +99,27 @@ async function isUnchanged({ run, tasks }: Duty, current: Task, outcome: TaskOut
     .execute();
   // If that run could not act on what it read, this one must.
   if (before.some(({ status }) => status === "failed")) return false;
-  return tasks
-    .filter((task) => task.spec.skip_if_unchanged && task.position <= current.position)
-    .every((task) =>
-      before.some(
-        ({ key, output }) =>
-          key === task.key && output === (task.id === current.id ? outcome.output : task.output),
-      ),
-    );
+  return compared.every(
+    (task) =>
+      task.error === null && before.some(({ key, output }) => key === task.key && output === task.output),
+  );
+}
+
+/**
+ * Whether a task that has just ended is the last of a row of watched ones, none of which has anything
+ * new. Each that comes before the next agent gets its turn, or news in it would never be reported.
+ */
+async function hasNothingNew(duty: Duty, current: Task): Promise<boolean> {
+  if (!isWatched(current.spec) || duty.dry) return false;
+  const following = duty.tasks.find(
+    ({ position, spec }) => position > current.position && (isWatched(spec) || isForAgents(spec)),
+  );
+  if (following && isWatched(following.spec)) return false;
+  const soFar = [...duty.tasks.filter(({ position }) => position < current.position), current];
+  const row = soFar.slice(soFar.findLastIndex(({ spec }) => isForAgents(spec)) + 1);
+  if (row.some(({ spec, output }) => isFeed(spec) && output)) return false;
+  const isCompared = ({ spec }: Task) => spec.skip_if_unchanged;
+  return !row.some(isCompared) || areUnchanged(duty, soFar.filter(isCompared));
 }
 
 /** Begins an attempt at a task, in a transaction that holds its execution. */
@@ -128,10 +141,9 @@ export async function beginAttempt(
 
 /** The tasks that a quiet one skips. The next watched task starts afresh, and a person's is always done. */
 function stoppedBy(gate: Task, plan: Task[]): Task[] {
-  const { stop_if_quiet, skip_if_unchanged } = gate.spec;
-  if (!stop_if_quiet && !skip_if_unchanged) return [];
+  if (!gate.spec.stop_if_quiet && !isWatched(gate.spec)) return [];
   const later = plan.filter((task) => task !== gate && isOpen(task) && task.source !== "human");
-  const nextWatched = skip_if_unchanged ? later.findIndex(({ spec }) => spec.skip_if_unchanged) : -1;
+  const nextWatched = isWatched(gate.spec) ? later.findIndex(({ spec }) => isWatched(spec)) : -1;
   return nextWatched < 0 ? later : later.slice(0, nextWatched);
 }
 
@@ -147,9 +159,11 @@ async function runTask(duty: Duty, open: Task): Promise<Task[]> {
     task = await begin(task, outcome);
     outcome = await attempt(duty, task);
   }
-  const quiet = outcome.quiet || (await isUnchanged(duty, task, outcome));
-  const ended = endedWith(task, run.clock.now(), { ...outcome, quiet });
-  const stopped = quiet ? stoppedBy(open, duty.tasks) : [];
+  const done = endedWith(task, run.clock.now(), outcome);
+  // Feeds that could not be read leave an agent nothing to do either, but their task has failed.
+  const isIdle = done.quiet || (await hasNothingNew(duty, done));
+  const ended = { ...done, quiet: isIdle && done.status === "completed" };
+  const stopped = isIdle ? stoppedBy(open, duty.tasks) : [];
   async function store(tx: Tx) {
     await storeAttempt(tx, ended, provenanceOf(run.execution));
     await dropTasks(tx, stopped, "skipped", provenanceOf(run.execution));
@@ -171,7 +185,10 @@ export async function runTasks(duty: Duty): Promise<void> {
   }
   const failed = duty.tasks.filter(({ status }) => status === "failed");
   const [first] = failed;
-  if (!first || duty.tasks.some(({ status }) => status === "completed")) return;
+  // Reading feeds is no success if the agent that they were read for has failed.
+  const hasSucceeded = (task: Task) =>
+    task.status === "completed" && !wentToAgent(duty.tasks, task, "failed");
+  if (!first || duty.tasks.some(hasSucceeded)) return;
   const error =
     failed.length > 1
       ? `All ${failed.length} tasks failed. ${first.key}: ${first.error}`

@@ -10,6 +10,13 @@ type FetchSettings = ToolDefinitions["tools"]["fetch_url"];
 
 const HEADERS = { "user-agent": "Watchbill", accept: "*/*" };
 
+/** How to ask for a URL that may be anyone's. */
+export const webRequest = (allowPrivate: readonly string[], signal: AbortSignal) => ({
+  signal,
+  headers: HEADERS,
+  dispatcher: guardedDispatcher(allowPrivate),
+});
+
 const FetchArguments = z.object({
   url: HttpUrl.describe("The full http or https URL."),
   whole: z.boolean().optional().describe("True for all of a page, with its menus, or for a feed's source."),
@@ -31,7 +38,7 @@ export const fetchUrlTool = (
     const { url, whole } = parseInput(FetchArguments, args);
     const optionsFor = (next: URL) => {
       requireListed(hosts, next);
-      return { signal, headers: HEADERS, dispatcher: guardedDispatcher(allow_private) };
+      return webRequest(allow_private, signal);
     };
     return browse(new URL(url), { owner, signal }, optionsFor, whole);
   },
