@@ -5,36 +5,13 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { runInNewContext } from "node:vm";
 import { BACKTRACKING } from "../../test/support/awkward.ts";
-import { percentile, report } from "../support/figures.ts";
+import { report } from "../support/figures.ts";
 import { IN_A_WORKER, ON_THE_MAIN_THREAD } from "../support/parsers.ts";
-import { trigger } from "../support/workload.ts";
+import { PROBE_FOR_MS, probeDuring, runToEnd } from "../support/probes.ts";
 
-const PROBE_EVERY_MS = 20;
-const PROBE_FOR_MS = 3000;
 const GIVE_UP_MS = 2000;
 /** Shorter times are mostly noise, and would make any ratio. */
 const MIN_MS = 5;
-
-/** Repeats `work`, which gives what came of it. Probes go by the clock, so that a stall counts for all its length. */
-async function probeDuring(server, label, work) {
-  const probes = [];
-  const probe = async (sentAt) => {
-    const response = await fetch(`${server.url}/healthz`);
-    await response.text();
-    return response.ok ? performance.now() - sentAt : Infinity;
-  };
-  const timer = setInterval(() => probes.push(probe(performance.now())), PROBE_EVERY_MS);
-  const startedAt = performance.now();
-  let times = 0;
-  try {
-    for (; performance.now() - startedAt < PROBE_FOR_MS; times++) await work();
-  } finally {
-    clearInterval(timer);
-  }
-  const each = ((performance.now() - startedAt) / times / 1000).toFixed(2);
-  const delays = await Promise.all(probes);
-  report(`${label} (${each} s each, ${delays.length} probes)`, [percentile(delays, 0.99)], "ms");
-}
 
 const model = (peer, input, provider = "openai-compatible") => ({
   provider,
@@ -83,17 +60,7 @@ async function stalls(bench) {
   const server = await bench.serve(configFor(peer), { WATCHBILL_EVENT_SCHEMAS: schemas });
   const { pool } = await bench.database();
 
-  const run = (robot, outcome) => async () => {
-    const { execution_id: id } = await trigger(server, robot);
-    const busy =
-      "select from executions where ended_at is null union all select from deliveries where status = 'pending'";
-    while ((await pool.query(busy)).rows.length > 0) await sleep(50);
-    const { rows } = await pool.query(
-      "select concat(error, outputs->'report'->>'body') as said from executions where id = $1",
-      [id],
-    );
-    assert.match(rows[0].said, outcome);
-  };
+  const run = (robot, outcome) => () => runToEnd(server, pool, robot, outcome);
   const refused = (path, body, why) => () => assert.rejects(server.request("POST", path, body), why);
   const event = (event_type, more) => ({
     event_type,
@@ -108,7 +75,7 @@ async function stalls(bench) {
   const rows = {
     nothing: () => sleep(PROBE_FOR_MS),
     "a table of 1,200 columns for Telegram": run("table", /^a\|a\|/),
-    "1 MB of unclosed <div>": run("divs", /took more than 10 s|\.\.\./),
+    "1 MB of unclosed <div>": run("divs", /took more than 10 s|nested too deeply/),
     "a page of 1.9 MB": run("page", /The end\./),
     "600 KB of trailing commas": run("commas", /more than 10,000 values/),
     "30,000 tool calls": run("calls", /more than 1,000 tool calls/),
