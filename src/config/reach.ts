@@ -58,7 +58,7 @@ function toolListsOf(config: Config, spec: RobotSpec): { tools: string[]; hosts?
 
 /** What reaches it, and leaves it, other than by a tool. */
 function reachOfWiring({ file }: Config, id: string, { robot_config }: RobotSpec): Reach {
-  const { events, triggers, deliver, delivery } = robot_config;
+  const { events, triggers, deliver, delivery, plan = [] } = robot_config;
   const chats = Object.entries(file.channels)
     .filter(([, channel]) => "robots" in channel && channel.robots?.some((each) => matchesGlob(each, id)))
     .map(([name]) => `chats on ${name}`);
@@ -69,6 +69,7 @@ function reachOfWiring({ file }: Config, id: string, { robot_config }: RobotSpec
       ...(triggers.event.enabled
         ? events.map(({ type, source }) => `events (${type} ${source || "of any source"})`)
         : []),
+      ...plan.flatMap(({ feed = [] }) => feed.map((url) => `feeds on ${new URL(url).host}`)),
       ...chats,
     ],
     changes: on(delivery.process).map(({ process }) => `${process} (a delivery target)`),

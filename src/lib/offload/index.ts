@@ -45,7 +45,7 @@ async function afterOthersOf<T>(owner: string, work: () => Promise<T>): Promise<
 
 /**
  * Calls a module's functions where they cannot hold the event loop, under limits on time and memory.
- * They must be pure, and take and give what `structuredClone` can copy. See `tools/web/page.ts`.
+ * They must be pure, and take and give what `structuredClone` can copy. See `tools/web/parsers.ts`.
  */
 export function offload<Module>(source: URL) {
   const module = runnable(source);
