@@ -396,6 +396,28 @@ test("work is handed down five times at the most", async () => {
   expect(JSON.stringify(ship.model.calls.map(({ results }) => results))).toContain("handed down 5 times");
 });
 
+test("a leader cannot get round an approval by bringing in an agent that names the tool exactly", async () => {
+  const given = (name, ...tools) => ({ [name]: { ...agentsNamed(name)[name], tools } });
+  const spawning = { calls: ["bold", "wary"].map((name) => call("spawn-agent", { name })) };
+  const ship = await startWatchbill({
+    config: {
+      processes: { restart: { command: "true", description: "Restarts the shop." } },
+      agents: {
+        ...agents,
+        ...given("team-lead", "re*"),
+        ...given("bold", "restart"),
+        ...given("wary", "rest*"),
+      },
+      teams: { crew: LED },
+      robots: { bot: { plan: [{ team: "crew", description: "Ship it." }] } },
+    },
+    script: byAgent({ "team-lead": [spawning, says("Staffed.")] }),
+  });
+  await ship.run("bot");
+  expect(ship.model.calls[1].results[0]).toContain("cannot bring in bold with the tool restart");
+  expect(JSON.stringify((await ship.get("/v1/teams/crew")).members)).toMatch(/^(?!.*bold).*wary/);
+});
+
 test("a run spawns twenty agents at the most, with no model that it lacks, and a member named again is not one", async () => {
   const names = ["ann", "new-0", ...Array.from({ length: 21 }, (_, at) => `new-${at}`)];
   const dearer = call("spawn-agent", { name: "big", model: "dearer" });

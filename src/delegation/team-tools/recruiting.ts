@@ -34,9 +34,13 @@ interface Recruiter {
   within?: Task;
 }
 
+/** An exact name lets a write run unasked that a wildcard would hold for a yes, so no wildcard stands for one. */
+const covers = (pattern: string, tool: string) =>
+  tool.includes("*") || tool === "fetch_url" ? matchesGlob(pattern, tool) : pattern === tool;
+
 /** The first thing that `spec` has and its sponsor lacks. */
 function excessOver({ spec: sponsor }: AgentRow, { model, tools, hosts }: StoredSpec): string | undefined {
-  const tool = tools.find((each) => !sponsor.tools.some((pattern) => matchesGlob(pattern, each)));
+  const tool = tools.find((each) => !sponsor.tools.some((pattern) => covers(pattern, each)));
   if (tool) return `the tool ${tool}`;
   const reach = tools.some((pattern) => matchesGlob(pattern, "fetch_url")) ? (hosts ?? ["*"]) : [];
   const host = reach.find((each) => !isListed(sponsor.hosts ?? ["*"], each));
