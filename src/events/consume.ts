@@ -1,4 +1,5 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
+import pLimit from "p-limit";
 import { z } from "zod";
 import { type Clock, later, sleepUntil, systemClock } from "../lib/clock.ts";
 import { describeError } from "../lib/errors.ts";
@@ -61,23 +62,6 @@ async function validated<Payload>(
   throw new Poison(describeFaults(faults));
 }
 
-/** Lets so many callers in at once, in the order that they came. */
-function createLimit(places: number) {
-  const waiting: (() => void)[] = [];
-  let free = places;
-  return async <T>(work: () => Promise<T>): Promise<T> => {
-    if (free > 0) free--;
-    else await new Promise<void>((resolve) => waiting.push(resolve));
-    try {
-      return await work();
-    } finally {
-      const next = waiting.shift();
-      if (next) next();
-      else free++;
-    }
-  };
-}
-
 /** `consume()` on a given transport: validation, retries and dead letters are the same on each. */
 export async function consumeOn<Payload>(
   transport: Transport,
@@ -86,7 +70,7 @@ export async function consumeOn<Payload>(
   checkBinding(options);
   const { queue, types, schema, handler, concurrency = 10, clock = systemClock } = options;
   const isWanted = typeMatcher(types);
-  const limit = createLimit(concurrency);
+  const limit = pLimit(concurrency);
   const stopping = new AbortController();
 
   async function handle({ body, ...origin }: Arrival, lost: AbortSignal): Promise<Disposition> {
