@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import pg from "pg";
 import { batched } from "./batching.ts";
-import { connectionSettings } from "./session.ts";
+import { connectionSettings, setUpSession } from "./session.ts";
 
 export const SILENT_AFTER_MS = 5000;
 
@@ -11,6 +11,8 @@ async function areWorking(url: string, pids: (number | undefined)[]): Promise<bo
   const client = new pg.Client({ ...connectionSettings(url), ...patience }).on("error", () => {});
   try {
     await client.connect();
+    // A backend belongs to the role that logged in, and its state is hidden from one that is set after that.
+    await setUpSession(client, { role: "none" });
     const { rows } = await client.query<{ pid: number }>(
       "select pid from pg_stat_activity where pid = any($1) and usename = user and wait_event_type is distinct from 'Client'",
       [pids],

@@ -5,7 +5,7 @@ import { openSignals, RECONNECTED } from "../../src/db/signals.ts";
 import { SILENT_AFTER_MS } from "../../src/db/silence.ts";
 import { DatabaseUnavailable } from "../../src/lib/errors.ts";
 import { createLog } from "../../src/lib/log.ts";
-import { createDatabase, expireHeartbeats } from "../support/database.ts";
+import { createDatabase, expireHeartbeats, ordinaryRole, query } from "../support/database.ts";
 import { says } from "../support/model.ts";
 import { simpleRobot } from "../support/project.ts";
 import { startRelay } from "../support/relay.ts";
@@ -62,7 +62,13 @@ test("a switchover with a read-only spell fails /healthz, and work goes on unaid
 
 test("a silent connection is replaced, the listening one too, while a slow statement is waited for", async () => {
   const { direct, relay } = await relayed();
-  const [db, patient] = [openDatabase(relay.url), openDatabase(direct)];
+  // An administrator may have one role log in and act as another.
+  const [login, owner] = [await ordinaryRole(direct), await ordinaryRole(direct)];
+  await query(
+    direct,
+    `grant ${owner.role} to ${login.role}; alter role ${login.role} set role = ${owner.role}`,
+  );
+  const [db, patient] = [openDatabase(relay.url), openDatabase(login.url)];
   const [signals, sender] = await Promise.all(
     [relay.url, direct].map((url) => openSignals(url, createLog("silent"))),
   );

@@ -44,3 +44,10 @@ export async function outlastLease(url) {
     await until(async () => (await query(url, aged)).length === 0);
   }
 }
+
+/** The database's URL for a new role that may do nothing yet. */
+export async function ordinaryRole(url) {
+  const role = `role_${randomUUID().slice(0, 8)}`;
+  await query(url, `create role ${role} login`);
+  return { role, url: url.replace(/\/\/\w+@/, `//${role}@`) };
+}
