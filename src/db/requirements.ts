@@ -1,6 +1,4 @@
-import { sql } from "kysely";
 import { invalid } from "../lib/errors.ts";
-import type { Db } from "./database.ts";
 
 const OLDEST_POSTGRES = 15;
 /** pg-boss makes longer names out of it. */
@@ -28,14 +26,17 @@ const ownSchemaFor = (role: string) =>
   `Give Watchbill a schema of its own: run \`create schema watchbill authorization ${role}\`, and end DATABASE_URL with ?options=-csearch_path%3Dwatchbill.`;
 
 /** Names whatever stands in Watchbill's way, before anything is changed. Gives the schema that it lives in. */
-export async function checkDatabaseSuits(db: Db, sets: TableSet[]): Promise<string> {
-  const { rows } = await sql<Site>`
+export async function checkDatabaseSuits(
+  query: (text: string) => Promise<{ rows: unknown[] }>,
+  sets: TableSet[] = [],
+): Promise<string> {
+  const { rows } = await query(`
     select current_setting('server_version_num')::int / 10000 as major,
            current_setting('server_encoding') as encoding,
            quote_ident(user) as role, current_setting('search_path') as path, current_schema() as schema,
            has_schema_privilege(current_schema(), 'create') as may_create,
            array(select relname::text from pg_class join pg_namespace n on n.oid = relnamespace
-                 where nspname = current_schema()) as tables`.execute(db);
+                 where nspname = current_schema()) as tables`);
   const { major, encoding, role, path, schema, may_create, tables } = rows[0] as Site;
   if (major < OLDEST_POSTGRES || encoding !== "UTF8")
     throw unsuitable(

@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { openDatabase } from "../db/database.ts";
 import { JOB_TABLES, openJobs } from "../db/jobs/queue.ts";
 import { migrate, OWN_TABLES } from "../db/migrate.ts";
@@ -35,7 +36,8 @@ export async function openEngine(
   const db = openDatabase(url);
   const punctualDb = openDatabase(url, PUNCTUAL_CONNECTIONS);
   teardown.add(() => Promise.all([db.destroy(), punctualDb.destroy()]));
-  const schema = await checkDatabaseSuits(db, [OWN_TABLES, JOB_TABLES]).catch(cannotUse(url));
+  const query = (text: string) => sql.raw(text).execute(db);
+  const schema = await checkDatabaseSuits(query, [OWN_TABLES, JOB_TABLES]).catch(cannotUse(url));
   await migrate(db).catch(cannotUse(url));
   const signals = await openSignals(url, log).catch(cannotUse(url));
   teardown.add(signals.close);

@@ -1,11 +1,10 @@
-import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createPool } from "../../src/db/pool.ts";
 import { openSignals } from "../../src/db/signals.ts";
 import { createLog } from "../../src/lib/log.ts";
 import { watchbill } from "../support/binary.ts";
-import { createDatabase, query } from "../support/database.ts";
+import { createDatabase, ordinaryRole, query } from "../support/database.ts";
 import { says } from "../support/model.ts";
 import { simpleRobot } from "../support/project.ts";
 import { startWatchbill } from "../support/ship.ts";
@@ -13,13 +12,6 @@ import { until } from "../support/until.ts";
 
 const nameOf = (url) => /\/(\w+)\?/.exec(url)[1];
 const inSchema = (url, schema) => `${url}&options=${encodeURIComponent(`-csearch_path=${schema}`)}`;
-
-/** The database's URL for a new role that may do nothing yet. */
-async function ordinaryRole(url) {
-  const role = `role_${randomUUID().slice(0, 8)}`;
-  await query(url, `create role ${role} login`);
-  return { role, url: url.replace(/\/\/\w+@/, `//${role}@`) };
-}
 
 const start = (database, text = "Fine.", robot = simpleRobot()) =>
   startWatchbill({ database, config: { robots: { bot: robot } }, script: () => says(text) });
@@ -76,6 +68,9 @@ test("two installs in one database, each with a role that owns only its schema, 
     { schemaname: "one" },
   ]);
   expect(await watchbill(two, "backup", join(two.folder, "two.backup"))).toMatchObject({ code: 0 });
+  const env = { ...two.env, DATABASE_URL: inSchema(url, "absent") };
+  const { stderr } = await watchbill({ ...two, env }, "restore", join(two.folder, "two.backup"));
+  expect(stderr).toContain("The search_path (absent) names no schema");
 });
 
 test("what stands in the way is named, and nothing is changed", async () => {

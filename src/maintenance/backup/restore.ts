@@ -3,6 +3,7 @@ import type pg from "pg";
 import { from as copyFrom } from "pg-copy-streams";
 import { takeLock } from "../../db/locks.ts";
 import { migrationsAfter, migrationsUpTo } from "../../db/migrate.ts";
+import { checkDatabaseSuits } from "../../db/requirements.ts";
 import { replaceDataKey } from "../../db/vault.ts";
 import { conflict, describeError, errorCode, Problem, unavailable } from "../../lib/errors.ts";
 import { passOverDueSlots } from "../../robots/schedule/restored.ts";
@@ -50,6 +51,7 @@ async function load(client: pg.Client, { header, rows, finish }: OpenedBackup): 
 
 async function fill(client: pg.Client, backup: OpenedBackup, options: RestoreOptions): Promise<Restored> {
   const { schema, made_at } = backup.header;
+  const target = await checkDatabaseSuits((text) => client.query(text));
   await client.query(`begin; ${takeLock("migrate")}`);
   if (
     (await client.query("select to_regclass('migrations') as found")).rows[0].found ||
@@ -57,8 +59,8 @@ async function fill(client: pg.Client, backup: OpenedBackup, options: RestoreOpt
   ) {
     throw conflict({
       code: "not_empty",
-      message: "The database to restore into is not empty, and was left as it is.",
-      fix: "Give a new --data folder, or an empty database as DATABASE_URL.",
+      message: `The schema to restore into, "${target}", is not empty, and was left as it is.`,
+      fix: "Give a new --data folder, or a DATABASE_URL with an empty database or an empty schema (?options=-csearch_path%3DSCHEMA).",
     });
   }
   await client.query(migrationsUpTo(schema));
