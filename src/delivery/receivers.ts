@@ -42,7 +42,10 @@ const troubles = () => new LRUCache<string, Trouble>({ max: 10_000 });
 
 function troubleAt(core: Core, receiver: string): Trouble | undefined {
   const trouble = core.state(troubles).get(receiver);
-  return trouble && core.clock.now() < later(trouble.latest.at, FORGET_AFTER_MS) ? trouble : undefined;
+  if (!trouble) return undefined;
+  const now = core.clock.now();
+  // A failure in the future is from before the clock was set back, and its pause would last as long.
+  return trouble.latest.at <= now && now < later(trouble.latest.at, FORGET_AFTER_MS) ? trouble : undefined;
 }
 
 function noteFailure(core: Core, at: Endpoint, subscription: string, failure: SendFailure, isProbe: boolean) {

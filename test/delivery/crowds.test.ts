@@ -147,6 +147,14 @@ test("a subscription that is put off for 15 minutes gets a try of its own", asyn
   expect(await send("well")).toBeUndefined();
 });
 
+test("a receiver's pause does not grow when the clock is set back", async () => {
+  const { send, clock, down } = breaker();
+  for (let chat = 0; chat < 5; chat++) await send(`failing ${chat}`, down);
+  expect(await send("well")).toBeInstanceOf(PutOff);
+  clock.set(-480 * MINUTE);
+  expect(await send("well")).toBeUndefined();
+});
+
 test("three of a robot's jobs work at a time, another robot's do not wait, and one that has begun goes first", async () => {
   const core = { state: createState() };
   const order = [];
