@@ -117,7 +117,7 @@ const en = {
   ],
   missed: ({ count }) => [
     `Slots missed in the last day: ${count}.`,
-    "Keep a server running. Start the robot by hand if you need what it missed.",
+    "Keep a server and its database running. Start the robot by hand if you need what it missed.",
   ],
   backlog: ({ count }) => [
     `Its queue has not been cleared in an hour. Runs waiting: ${count}.`,

@@ -47,12 +47,12 @@ async function recordMissed(
   first: Date,
   { slots, truncated }: DueSlots,
 ): Promise<void> {
-  const reason = "No server was running the clock at that time.";
+  const reason = "No server was running the clock at that time, or the database was down.";
   const missed: NewReceipt[] = slots
     .slice(0, -1)
     .map((slot) => ({ ...slotReceipt(schedule, slot), outcome: "missed", reason }));
   if (truncated) {
-    const span = `No server was running the clock for any slot from this one until ${slots[0]?.toISOString()}.`;
+    const span = `No server was running the clock for any slot from this one until ${slots[0]?.toISOString()}, or the database was down.`;
     missed.unshift({ ...slotReceipt(schedule, first), outcome: "missed", reason: span });
   }
   if (missed.length === 0) {
