@@ -96,3 +96,10 @@ export async function withDeadline<T>(
 export function backoffMs(failures: number, capMs: number): number {
   return Math.min(1000 * 2 ** (failures - 1) * (1 + Math.random() / 5), capMs);
 }
+
+/** A deadline for work that cannot be stopped: it is left to go on, and `reason()` is thrown. */
+export const waitAtMost = <T>(clock: Clock, limit: { ms: number; reason: () => Error }, work: () => T) =>
+  withDeadline(clock, limit, ({ signal }) => {
+    const late = new Promise<never>((_, reject) => signal.addEventListener("abort", reject));
+    return Promise.race([work(), late]);
+  });

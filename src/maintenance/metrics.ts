@@ -3,6 +3,8 @@ import { Counter, Gauge, Registry } from "prom-client";
 import type { Core } from "../db/core.ts";
 import { type OwnedConcern, readConcerns } from "../health/concerns.ts";
 import { ConcernKind } from "../health/schema.ts";
+import { waitAtMost } from "../lib/clock.ts";
+import { DatabaseUnavailable } from "../lib/errors.ts";
 import { tallies } from "../runs/journal/tally.ts";
 
 type Sample = Record<string, string | number> & { value: number };
@@ -91,6 +93,24 @@ function healthFigures(all: OwnedConcern[], withNames: boolean): Figure[] {
   return figures;
 }
 
+/** A scrape waits twice, for its token and for the figures, and Prometheus gives up on it after 10 s. */
+const PATIENCE_MS = 4000;
+
+/** What the database gives for a scrape, unless that takes too long. */
+export const inTime = <T>({ clock }: Core, reading: Promise<T>) =>
+  waitAtMost(
+    clock,
+    { ms: PATIENCE_MS, reason: () => new DatabaseUnavailable("no answer in time") },
+    () => reading,
+  );
+
+async function readFigures(core: Core, withNames: boolean): Promise<Figure[]> {
+  const figures: Figure[] = [];
+  for (const [name, help, query] of [...wholeDatabase(core.clock.now()), ...(withNames ? [eachRobot] : [])])
+    figures.push([name, help, (await query.execute(core.db)).rows]);
+  return [...figures, ...healthFigures(await readConcerns(core), withNames)];
+}
+
 /** Prometheus's text format. Robots and models are named only `withNames`. It still answers when the database is down. */
 export async function renderMetrics(
   core: Core,
@@ -118,13 +138,7 @@ export async function renderMetrics(
 
   let up = 1;
   try {
-    for (const [name, help, query] of [
-      ...wholeDatabase(core.clock.now()),
-      ...(withNames ? [eachRobot] : []),
-    ]) {
-      add(Gauge, `watchbill_${name}`, help, (await query.execute(core.db)).rows);
-    }
-    for (const [name, help, samples] of healthFigures(await readConcerns(core), withNames))
+    for (const [name, help, samples] of await inTime(core, readFigures(core, withNames)))
       add(Gauge, `watchbill_${name}`, help, samples);
   } catch (err) {
     core.log.warn({ err }, "Metrics could not be read from the database.");

@@ -1,5 +1,4 @@
-import { once } from "node:events";
-import { systemClock, withDeadline } from "../lib/clock.ts";
+import { systemClock, waitAtMost } from "../lib/clock.ts";
 
 /** Things to stop, which are stopped once, latest first, whatever any of them throws and however long it hangs. */
 export interface Teardown {
@@ -18,11 +17,7 @@ export function createTeardown(onError: (error: unknown) => void, clock = system
   return {
     add(stop, ms = STEP_LIMIT_MS) {
       const reason = () => new Error(`It was still stopping after ${ms / 1000} s, and was left.`);
-      steps.push(() =>
-        withDeadline(clock, { ms, reason }, ({ signal }) =>
-          Promise.race([stop(), once(signal, "abort").then(() => signal.throwIfAborted())]),
-        ),
-      );
+      steps.push(() => waitAtMost(clock, { ms, reason }, stop));
     },
     run() {
       running ??= runAll();

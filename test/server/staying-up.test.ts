@@ -69,6 +69,17 @@ test("the clock fires while requests hold every connection of theirs", async () 
   await Promise.all(requests);
 });
 
+test("/metrics says that the database does not answer before Prometheus gives up", async () => {
+  const ship = await startWatchbill({ config: { robots: { hooked } } });
+  const unlock = await lock(ship, "lock table dead_letters");
+  const scrape = fetch(`${ship.server.url}/metrics`);
+  const waiting = "select from pg_stat_activity where datname = current_database() and query like $1";
+  await until(async () => (await ship.sql(waiting, ["select count(*) as value from dead_letters"])).length);
+  ship.clock.set(ship.clock.now().getTime() + 4000);
+  expect(await (await scrape).text()).toContain("watchbill_database_up 0");
+  await unlock();
+});
+
 test.each([
   [
     "clock",

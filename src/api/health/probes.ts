@@ -16,13 +16,13 @@ export const probeRoutes = ({ engine, localKey, vitals, authenticate }: Host) =>
       return c.json({ status: "failing", instance, stopped, error: "server_error", error_description }, 503);
     })
     .get("/metrics", async (c) => {
+      const { inTime, renderMetrics } = await import("../../maintenance/metrics.ts");
       const token = bearerOf(c);
       const withNames = token
-        ? await authenticate(token).then(isOperator, (error: unknown) =>
+        ? await inTime(engine, authenticate(token)).then(isOperator, (error: unknown) =>
             error instanceof DatabaseUnavailable ? false : Promise.reject(error),
           )
         : false;
-      const { renderMetrics } = await import("../../maintenance/metrics.ts");
       const { type, text } = await renderMetrics(engine, { withNames });
       return c.body(text, 200, { "content-type": type });
     });
