@@ -39,12 +39,12 @@ export function createProgress(): (execution: ExecutionDetail, entries: Transcri
     entries,
   ) => {
     const tasksUpTo = (last: number) => {
-      for (const { id, order, description, executor_id, attempts } of tasks.slice(0, last + 1)) {
+      for (const { id, order, description, feed, executor_id, attempts } of tasks.slice(0, last + 1)) {
         if (attempts === 0) continue;
         phase("run");
         once(
           `task ${id}`,
-          `  Task ${order + 1}/${tasks.length} (${executor_id}): ${brief(description ?? "")}`,
+          `  Task ${order + 1}/${tasks.length} (${executor_id}): ${brief(description ?? feed?.join(", ") ?? "")}`,
         );
       }
     };

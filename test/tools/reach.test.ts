@@ -30,6 +30,7 @@ test("each robot's reach covers its agents, teams, tasks and wiring, and one wit
       generalist: {},
       watcher: { plan: doing({ agent: "careful" }) },
       fixer: { plan: doing({ topology: "all" }), events: [{ type: "webhook", source: "alerts" }] },
+      news: { plan: [{ feed: "https://news.example.com/rss" }] },
     },
   });
   expect(reachOfRobots(config)).toMatchObject([
@@ -41,5 +42,6 @@ test("each robot's reach covers its agents, teams, tasks and wiring, and one wit
       changes: ["open (POST /notes)", "open (PUT /*)", "the program purge", "cluster.*"],
       all_three: true,
     },
+    { reads: ["feeds on news.example.com"] },
   ]);
 });
