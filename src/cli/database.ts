@@ -31,7 +31,7 @@ export async function withDatabase<T>(
   try {
     const { url } = await locateDatabase(settings, teardown);
     const client = new Client(connectionSettings(url)).on("error", () => {});
-    teardown.add(() => client.end());
+    teardown.add("the database connection", () => client.end());
     await client.connect().catch(cannotUse(url));
     let pid: number | undefined;
     watchForSilence(url, SILENT_AFTER_MS).watch(client, () => pid);

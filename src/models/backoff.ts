@@ -9,7 +9,7 @@ export const MAX_RETRY_AFTER_MS = 3_600_000;
 const FAILURES_BEFORE_PAUSE = 10;
 const MAX_PAUSE_MS = 30_000;
 
-/** What a model's callers have met since it last answered. */
+/** What a model's callers have met since it last answered. Its times are monotonic. */
 interface Trouble {
   fault: ModelFault;
   failures: number;
@@ -65,7 +65,7 @@ export function createBackoff() {
     call: (onOutput: () => void) => Promise<T>,
   ): Promise<T> {
     const key = keyOf(model);
-    const now = () => clock.now().getTime();
+    const now = () => Math.floor(clock.monotonicMs());
     let known = troubles.get(key);
     for (; known?.trial; known = troubles.get(key))
       await once(known.trial.signal, "abort", { signal }).catch(() => signal.throwIfAborted());

@@ -37,8 +37,9 @@ export async function startBackbone(backbone: Backbone, teardown: Teardown): Pro
   if (backbone.brokerUrl) {
     const { startBridge } = await import("../events/bridge.ts");
     teardown.add(
+      "the bridge",
       (await startBridge({ ...backbone, url: backbone.brokerUrl, standingQueues: [FEEDBACK_ROUTER] })).stop,
     );
   }
-  teardown.add((await startCommandProcessor(backbone)).stop);
+  teardown.add("the command processor", (await startCommandProcessor(backbone)).stop);
 }

@@ -82,6 +82,6 @@ export async function locateDatabase(
   prepareDataFolder(dataDir);
   if (variables.DATABASE_URL) return { url: checkedUrl(variables.DATABASE_URL) };
   const cluster = await openCluster(dataDir);
-  teardown.add(cluster.leave, CLUSTER_STOP_MS);
+  teardown.add("the private database", cluster.leave, CLUSTER_STOP_MS);
   return { url: cluster.url, cluster };
 }

@@ -35,17 +35,17 @@ export async function openEngine(
 
   const db = openDatabase(url);
   const punctualDb = openDatabase(url, PUNCTUAL_CONNECTIONS);
-  teardown.add(() => Promise.all([db.destroy(), punctualDb.destroy()]));
+  teardown.add("the database connections", () => Promise.all([db.destroy(), punctualDb.destroy()]));
   const query = (text: string) => sql.raw(text).execute(db);
   const schema = await checkDatabaseSuits(query, [OWN_TABLES, JOB_TABLES]).catch(cannotUse(url));
   await migrate(db).catch(cannotUse(url));
   const signals = await openSignals(url, log).catch(cannotUse(url));
-  teardown.add(signals.close);
+  teardown.add("the listening connection", signals.close);
   signals.on(DISCONNECTED, () =>
     cluster?.ensureRunning().catch((err: unknown) => log.error({ err }, "The private database is down.")),
   );
   const jobs = await openJobs(url, schema, LEASED_TABLES, log).catch(cannotUse(url));
-  teardown.add(jobs.close);
+  teardown.add("the job queue", jobs.close);
 
   const vault = await openVault(db, secretKeyOf(settings), () =>
     readVariables(settings.configPath, settings.env),
@@ -59,8 +59,8 @@ export async function openEngine(
     statusWatch: startStatusWatch(core),
     live: openLiveText(signals),
   };
-  teardown.add(engine.statusWatch.stop);
-  teardown.add(engine.toolbox.close);
-  teardown.add(startSequencer(engine).stop);
+  teardown.add("the watch on runs", engine.statusWatch.stop);
+  teardown.add("the MCP servers", engine.toolbox.close);
+  teardown.add("the sequencer", startSequencer(engine).stop);
   return engine;
 }

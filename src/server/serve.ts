@@ -106,15 +106,18 @@ async function startWork(
 ) {
   const { engine, backbone } = host;
   const workers = await startWorkers(engine, slots);
-  teardown.add(workers.stop, WORKERS_STOP_MS);
+  teardown.add("the workers", workers.stop, WORKERS_STOP_MS);
   const timekeeper = startTimekeeper(engine, true);
-  teardown.add(timekeeper.stop);
+  teardown.add("the clock", timekeeper.stop);
   host.vitals?.watch("workers", workers.loops);
   host.vitals?.watch("clock", timekeeper.loops);
-  teardown.add(startPulling(engine));
-  teardown.add(startPruning(engine, () => appliedRetention(engine), Boolean(backbone.brokerUrl)).stop);
-  teardown.add((await startBackboneTriggers(engine)).stop);
-  for (const start of services) teardown.add((await start(serviceHost(host))).stop);
+  teardown.add("the fetching of chat messages", startPulling(engine));
+  teardown.add(
+    "pruning",
+    startPruning(engine, () => appliedRetention(engine), Boolean(backbone.brokerUrl)).stop,
+  );
+  teardown.add("the triggers from the log", (await startBackboneTriggers(engine)).stop);
+  for (const start of services) teardown.add("a service", (await start(serviceHost(host))).stop);
   return timekeeper.nudge;
 }
 
@@ -130,7 +133,7 @@ export async function serve(options: ServeOptions): Promise<Server> {
   const teardown = createTeardown((err) => log.error({ err }, "Something did not stop cleanly."));
   try {
     const http = await listen(options.host, options.port);
-    teardown.add(http.close);
+    teardown.add("the API", http.close);
     const engine = await openEngine(options, { clock, log }, teardown);
     const token = await installToken(engine, options);
     const signInLink = token ? createSignInLink(clock, token) : undefined;
@@ -143,7 +146,7 @@ export async function serve(options: ServeOptions): Promise<Server> {
     const presence = { url: http.url, configPath: resolve(options.configPath), localKey: randomSecret() };
     rememberSecret(presence.localKey);
     const vitals = startVitals(engine);
-    teardown.add(vitals.stop);
+    teardown.add("the health probe", vitals.stop);
     const host: Host = {
       engine,
       backbone,
@@ -157,10 +160,13 @@ export async function serve(options: ServeOptions): Promise<Server> {
     const tick = role === "api" ? async () => {} : await startWork(host, { ...options, slots }, teardown);
     http.serve(alsoUnder(publicUrl(engine), role === "worker" ? createProbeApp(host) : createApp(host)));
     // Again, so that requests stop before the work and the database do.
-    teardown.add(http.close);
-    teardown.add(() => engine.signals.sendHere(STOPPING));
+    teardown.add("the API", http.close);
+    teardown.add("the streams", () => engine.signals.sendHere(STOPPING));
     if (role !== "worker")
-      teardown.add(announce(dataDir, { ...presence, usesTokenFile: !givenToken(options.variables) }));
+      teardown.add(
+        "the server's announcement",
+        announce(dataDir, { ...presence, usesTokenFile: !givenToken(options.variables) }),
+      );
     const signInUrl = signInLink && `${http.url}/#code=${signInLink.code}`;
     return { url: http.url, signInUrl, engine, configFault, tick, stop: teardown.run };
   } catch (error) {

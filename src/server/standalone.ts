@@ -30,8 +30,8 @@ export async function openStandalone(settings: Settings, { log, apply, unapplied
     const engine = await openEngine(settings, { clock: systemClock, log }, teardown);
     if (apply) await applyConfig(engine, apply, { dormant: true });
     if (work) {
-      teardown.add((await startWorkers(engine, runsAtOnce(settings))).stop, WORKERS_STOP_MS);
-      teardown.add(startTimekeeper(engine, false).stop);
+      teardown.add("the workers", (await startWorkers(engine, runsAtOnce(settings))).stop, WORKERS_STOP_MS);
+      teardown.add("the clock", startTimekeeper(engine, false).stop);
     }
     const host = {
       engine,

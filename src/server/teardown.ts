@@ -2,7 +2,7 @@ import { systemClock, waitAtMost } from "../lib/clock.ts";
 
 /** Things to stop, which are stopped once, latest first, whatever any of them throws and however long it hangs. */
 export interface Teardown {
-  add(stop: () => unknown, limitMs?: number): void;
+  add(name: string, stop: () => unknown, limitMs?: number): void;
   run(): Promise<void>;
 }
 
@@ -15,8 +15,8 @@ export function createTeardown(onError: (error: unknown) => void, clock = system
     for (let step = steps.pop(); step; step = steps.pop()) await step().catch(onError);
   };
   return {
-    add(stop, ms = STEP_LIMIT_MS) {
-      const reason = () => new Error(`It was still stopping after ${ms / 1000} s, and was left.`);
+    add(name, stop, ms = STEP_LIMIT_MS) {
+      const reason = () => new Error(`Gave up waiting for ${name} to stop, after ${ms / 1000} s.`);
       steps.push(() => waitAtMost(clock, { ms, reason }, stop));
     },
     run() {

@@ -101,3 +101,12 @@ test("a Retry-After holds for its key and model alone, outlasts earlier calls, a
   await call(fails("rate_limit", 1000));
   await expect(call(answers)).resolves.toBe("not called");
 });
+
+test("a pause is no longer for the machine's clock being set back", async () => {
+  const { clock, call } = setUp();
+  await call(fails("rate_limit", 1000));
+  clock.set(-28_800_000);
+  expect(await call(answers)).toBe("not called");
+  clock.set(-28_799_000);
+  expect(await call(answers)).toBe("answered");
+});

@@ -103,10 +103,10 @@ test("what will not stop is left at its deadline, and the rest is still stopped"
   const clock = manualClock(0);
   const said = [];
   const teardown = createTeardown(({ message }) => said.push(message), clock);
-  teardown.add(() => said.push("Closed."));
-  teardown.add(never);
+  teardown.add("the log", () => said.push("Closed."));
+  teardown.add("the broker", never);
   const stopped = teardown.run();
   clock.set(5000);
   await stopped;
-  expect(said).toEqual(["It was still stopping after 5 s, and was left.", "Closed."]);
+  expect(said).toEqual(["Gave up waiting for the broker to stop, after 5 s.", "Closed."]);
 });
