@@ -65,6 +65,8 @@ async function stalls(bench, peer) {
     robots: each((agent) => ({ plan: [{ agent, description: "Read." }] })),
   });
   const { pool } = await bench.database();
+  // The first answer is slower than the rest, whatever else goes on.
+  await (await fetch(`${server.url}/healthz`)).text();
   console.log("  /healthz at the 99th percentile, during:");
   await probeDuring(server, "nothing", () => sleep(3000));
   for (const [at, [label, path, outcome]] of DOCUMENTS.entries()) {

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { excerpt } from "../lib/excerpt.ts";
 import { idOf, type StoredFile } from "../lib/files.ts";
 import type { FilePart } from "../tools/tool.ts";
@@ -28,6 +29,8 @@ export async function shortenKeeping(
 ): Promise<Shortened> {
   if (text.length <= max) return { text };
   const bytes = keep && Buffer.from(excerpt(text, MAX_STORED_CHARS));
+  // Making a text of megabytes and storing it each take a while, so other work gets a turn in between.
+  await nextTurn();
   const whole =
     bytes && (await keep({ type: "file", bytes, name: `${name}.txt`, contentType: "text/plain" }));
   if (typeof whole !== "object") return { text: excerpt(text, max), isLost: true };

@@ -9,6 +9,8 @@ import { type Job, MAX_HEAP_MB, MAX_RESULT_MB, type Outcome, tooComplex } from "
 
 const MAX_WORKERS = 3;
 const IDLE_MS = 20_000;
+/** For a worker to start and load its libraries, which is no fault of the input. */
+const MAX_LOADING_MS = 60_000;
 
 const EXTENSION = extname(import.meta.url);
 
@@ -36,7 +38,7 @@ async function startPool(): Promise<Tinypool> {
 }
 
 let pool: Promise<Tinypool> | undefined;
-// Jobs queue here and not in the pool, so that their time counts from when they have a worker.
+// Jobs queue here and not in the pool, so that their time counts from when a worker begins them.
 const whenFree = pLimit(MAX_WORKERS);
 
 export interface Limits {
@@ -50,19 +52,33 @@ async function exchange(job: Job, { what, seconds, signal }: Limits): Promise<Ui
   pool ??= startPool();
   const workers = await pool;
   // The real clock, since it measures the processor's work.
-  const deadline = AbortSignal.timeout(seconds * 1000);
+  const late = new AbortController();
+  const failIn = (ms: number, error: () => Error) => setTimeout(() => late.abort(error()), ms);
+  let timer = failIn(
+    MAX_LOADING_MS,
+    () => new Error("No worker could start in time. The machine is overloaded."),
+  );
+  function onBegun(): void {
+    clearTimeout(timer);
+    timer = failIn(seconds * 1000, () => tooComplex(what, `took more than ${seconds} s to process`));
+  }
   try {
     // As bytes, because the pool copies a message twice on the main thread.
-    return await workers.run(serialize(job), { signal: AbortSignal.any([deadline, signal ?? []].flat()) });
+    return await workers.run(serialize(job), {
+      signal: AbortSignal.any([late.signal, signal ?? []].flat()),
+      channel: { postMessage: onBegun },
+    });
   } catch (error) {
     signal?.throwIfAborted();
-    if (deadline.aborted) throw tooComplex(what, `took more than ${seconds} s to process`);
+    late.signal.throwIfAborted();
     if (describeError(error) === "Worker exited unexpectedly")
       throw tooComplex(
         what,
         `ended its worker, most likely by needing more than ${MAX_HEAP_MB} MB of memory`,
       );
     throw error;
+  } finally {
+    clearTimeout(timer);
   }
 }
 

@@ -27,7 +27,10 @@ setFlagsFromString("--enable-experimental-regexp-engine-on-excessive-backtracks"
 
 async function outcomeOf(job: Job): Promise<Outcome> {
   try {
-    return { value: await (await functionFor(job))(...job.args) };
+    const work = await functionFor(job);
+    // The job's time counts from here.
+    await new Promise((resolve) => process.send?.("begun", resolve));
+    return { value: await work(...job.args) };
   } catch (error) {
     if (!(error instanceof Problem)) return { error };
     return { problem: { status: error.status, code: error.code, message: error.message } };

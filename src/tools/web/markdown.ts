@@ -132,33 +132,41 @@ const FORMATS = new Map<string, Format>([
 
 const gapIn = (edge: string | undefined) => (edge === "\n" ? 2 : edge === " " ? 1 : 0);
 
+/** The text so far, and the gap that the next piece must leave. */
+interface Output {
+  pieces: string[];
+  gap: number;
+}
+
+function widen(output: Output, gap: number): void {
+  output.gap = Math.max(output.gap, gap);
+}
+
+function put(output: Output, text: string): void {
+  widen(output, gapIn(text[0]));
+  const trimmed = text.trim();
+  if (!trimmed) return;
+  output.pieces.push(output.pieces.length > 0 ? GAPS[output.gap] + trimmed : trimmed);
+  output.gap = gapIn(text.at(-1));
+}
+
+function visit(output: Output, node: AnyNode, place: Place): void {
+  if (isText(node)) put(output, collapse(node.data));
+  if (!isTag(node)) return;
+  const round = GAP_ROUND.get(node.name) ?? 0;
+  const text = FORMATS.get(node.name)?.(node, place);
+  // A space just inside an element's marks belongs outside them.
+  const inside = text && round === 0 ? textContent(node) : "";
+  widen(output, node.name === "br" && output.gap === 2 ? 3 : round || Number(/^\s/.test(inside)));
+  if (text === undefined) for (const child of node.children) visit(output, child, place);
+  else put(output, text);
+  widen(output, round || Number(/\s/.test(inside.slice(-1))));
+}
+
 function write(nodes: AnyNode[], place: Place): string {
-  const pieces: string[] = [];
-  let gap = 0;
-  const widen = (to: number) => {
-    gap = Math.max(gap, to);
-  };
-  function put(text: string): void {
-    widen(gapIn(text[0]));
-    const trimmed = text.trim();
-    if (!trimmed) return;
-    pieces.push(pieces.length > 0 ? GAPS[gap] + trimmed : trimmed);
-    gap = gapIn(text.at(-1));
-  }
-  function visit(node: AnyNode): void {
-    if (isText(node)) put(collapse(node.data));
-    if (!isTag(node)) return;
-    const round = GAP_ROUND.get(node.name) ?? 0;
-    const text = FORMATS.get(node.name)?.(node, place);
-    // A space just inside an element's marks belongs outside them.
-    const inside = text && round === 0 ? textContent(node) : "";
-    widen(node.name === "br" && gap === 2 ? 3 : round || Number(/^\s/.test(inside)));
-    if (text === undefined) node.children.forEach(visit);
-    else put(text);
-    widen(round || Number(/\s/.test(inside.slice(-1))));
-  }
-  nodes.forEach(visit);
-  return pieces.join("");
+  const output: Output = { pieces: [], gap: 0 };
+  for (const node of nodes) visit(output, node, place);
+  return output.pieces.join("");
 }
 
 /** HTML as Markdown for a model to read, so marks in the text itself are not escaped. */
