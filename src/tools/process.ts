@@ -4,7 +4,7 @@ import { type Printed, runProgram } from "../lib/programs.ts";
 import { redact } from "../lib/redaction.ts";
 import { suggest } from "../lib/text.ts";
 import { own } from "../lib/tree.ts";
-import { requireFit } from "./arguments.ts";
+import { checkArguments } from "./arguments.ts";
 import { limitsOf } from "./limits.ts";
 import type { Process, ToolCatalog } from "./schema.ts";
 import { type Part, type Tool, type ToolResult, textResult } from "./tool.ts";
@@ -73,8 +73,8 @@ export function processTool(
     approvers,
     limits: limitsOf(`process.${name}`, max_calls, () => true),
     async prepare(given, asker) {
-      if (input || Object.keys(given).length > 0) await requireFit(inputSchema, given, asker);
-      return { args: given };
+      const needsCheck = input || Object.keys(given).length > 0;
+      return { args: needsCheck ? await checkArguments(inputSchema, given, asker) : given };
     },
     async call(given, { signal, markStarted }) {
       await markStarted();

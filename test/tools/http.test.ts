@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { NoAnswer } from "../../src/tools/tool.ts";
+import { PNG } from "../support/files.ts";
 import { startHttp } from "../support/http.ts";
 import { loadWith, toolsOf } from "../support/tools.ts";
 
@@ -26,6 +27,45 @@ test("a write sends JSON or a form, under a key that only the same call shares",
   const [first, same, other] = requests.map(({ headers }) => headers["idempotency-key"]);
   expect([first === same, first === other]).toEqual([true, false]);
   expect(requests[0].headers.authorization).toBe("Bearer t0ken-1");
+});
+
+test.each(["GET", "POST"])(
+  "the answer to a %s is read as what it is, with what only its head says",
+  async (method) => {
+    const next = '</api/list?after=7>; rel="next"';
+    const answers = {
+      "/api/chart": [200, { "content-type": "image/png" }, PNG],
+      "/api/down": [
+        500,
+        { "content-type": "text/html" },
+        `<style>${"a{b:c}".repeat(500)}</style><p>No database`,
+      ],
+      "/api/none": [204, {}],
+      "/api/list": [200, { link: next }, "[7]"],
+    };
+    const { call, result } = await withApi({ methods: [method] }, ({ url }, response) => {
+      const [status, headers, body] = answers[url];
+      response.writeHead(status, headers).end(body);
+    });
+    expect((await result("ops", { method, path: "/chart" })).parts.at(-1)).toMatchObject({ bytes: PNG });
+    await expect(call("ops", { method, path: "/down" })).rejects.toThrow("HTTP 500: No database");
+    expect(await call("ops", { method, path: "/none" })).toBe("HTTP 204");
+    expect(await call("ops", { method, path: "/list" })).toContain(`Link: ${next}\n[7]`);
+  },
+);
+
+test("a write that succeeded is no failure because its answer cannot be read", async () => {
+  const { call } = await withApi({ methods: ["POST"] }, (_, response) => {
+    response.writeHead(201, { "content-encoding": "gzip" }).end("not gzip");
+  });
+  expect(await call("ops", post("/a"))).toMatch(/^HTTP 201\n\[The rest of the answer was not read/);
+});
+
+test("a null leaves an argument out, and the text of a JSON body is not sent as a string", async () => {
+  const { call, requests } = await withApi({ methods: ["GET", "POST"] });
+  await expect(call("ops", post("/a", { json: '{"id":1}' }))).rejects.toThrow("not as its text");
+  expect(await call("ops", { path: "/a", method: null, json: null, form: null })).toBe("ok");
+  expect(requests).toHaveLength(1);
 });
 
 test("only what methods allows is sent, and by default that is GET", async () => {

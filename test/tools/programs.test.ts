@@ -22,6 +22,12 @@ test("a program gets checked arguments on standard input, and never on its comma
   );
 });
 
+test("a null is left out where the argument's type has none, and kept where it has", async () => {
+  const properties = { since: { type: "string" }, owner: { type: ["string", "null"] } };
+  const { call } = await withPrograms({ logs: shell("cat", { input: { properties } }) });
+  expect(await call("logs", { since: null, owner: null })).toBe('{"arguments":{"owner":null}}');
+});
+
 test("ok_exit_codes and cwd hold", async () => {
   const { call } = await withPrograms({
     grep: shell("pwd; exit 1", { ok_exit_codes: [0, 1], cwd: "/" }),

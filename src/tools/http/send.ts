@@ -1,12 +1,12 @@
 import { v5 as uuidv5 } from "uuid";
 import { describeError, errorCode } from "../../lib/errors.ts";
-import { guardedDispatcher } from "../../lib/http/address-guard.ts";
-import { readText } from "../../lib/http/fetch.ts";
-import { sendRequest } from "../../lib/http/request.ts";
-import { head } from "../../lib/text.ts";
+import { type PlainResponse, sendRequest } from "../../lib/http/request.ts";
 import type { HttpTool } from "../schema.ts";
 import { type CallContext, NoAnswer, type ToolResult, textResult } from "../tool.ts";
-import { getAsText } from "../web/page.ts";
+import { READ_LIMITS } from "../web/content.ts";
+import { readableBody, refusal } from "../web/page.ts";
+import { follow } from "../web/redirects.ts";
+import { HEADERS, webRequest } from "../web/tools.ts";
 import type { Method } from "./routes.ts";
 
 /** An API of the config. `allow_private` is for a redirect that leaves it. */
@@ -21,8 +21,6 @@ export interface ApiRequest {
   body?: string;
 }
 
-const HEADERS = { "user-agent": "Watchbill", accept: "*/*" };
-const MAX_ANSWER_SIZE = 2_000_000;
 const MAX_SENDS = 3;
 /** Faults that come before a byte of the request has left. */
 const NEVER_SENT =
@@ -36,48 +34,73 @@ const headersOf = (api: Api, { headers }: ApiRequest): Record<string, string> =>
   ...Object.fromEntries(Object.entries(api.headers).map(([name, value]) => [name.toLowerCase(), value])),
 });
 
+/** Puts before a body what only the head of its answer says. A plain GET needs no status. */
+function withHead(method: Method, { status, header }: PlainResponse, body: ToolResult): ToolResult {
+  const parts = body.parts.filter((part) => part.type === "file" || part.text);
+  const location = header("location");
+  const link = header("link");
+  const lines = [
+    (method !== "GET" || status !== 200 || parts.length === 0) && `HTTP ${status}`,
+    location && `Location: ${location}`,
+    // Many an API says only here that a list goes on.
+    link && /\brel="?next\b/i.test(link) && `Link: ${link}`,
+  ];
+  return { ...body, parts: [...lines.flatMap((text) => (text ? textResult(text).parts : [])), ...parts] };
+}
+
 /** A GET follows redirects, and the API's headers stay with its origin. */
-export const get = (api: Api, url: URL, request: ApiRequest, { owner, signal }: CallContext) =>
-  getAsText(url, { owner, signal }, ({ origin }) =>
-    origin === url.origin
-      ? { signal, headers: headersOf(api, request) }
-      : { signal, headers: HEADERS, dispatcher: guardedDispatcher(api.allow_private) },
+export const get = (api: Api, start: URL, request: ApiRequest, { owner, signal }: CallContext) =>
+  follow(
+    start,
+    ({ origin }) =>
+      origin === start.origin
+        ? { signal, headers: headersOf(api, request) }
+        : webRequest(api.allow_private, signal),
+    async (response, url) => {
+      if (response.status >= 300) throw await refusal(response, url, { owner, signal });
+      return withHead("GET", response, await readableBody(response, url, { owner, signal }));
+    },
   );
+
+/** Why a status does not say that a request was carried out, where its body would add nothing. */
+function doubtOf(
+  { name }: Api,
+  { method }: ApiRequest,
+  { status, header }: PlainResponse,
+): Error | undefined {
+  if (status === 502 || status === 504)
+    return new NoAnswer(`HTTP ${status}: a gateway got no answer from ${name}.`);
+  const redirect = `HTTP ${status}: a redirect to ${header("location")}, which a ${method} does not follow.`;
+  // Many a form answers with one of these once it has done its work.
+  if (status === 301 || status === 302) return new Redirected(redirect);
+  return status === 307 || status === 308 ? new Error(redirect) : undefined;
+}
 
 async function sendOnce(
   api: Api,
   url: URL,
   request: ApiRequest,
-  { key, signal }: CallContext,
+  { key, owner, signal }: CallContext,
 ): Promise<ToolResult> {
   const { method, body } = request;
   const headers = { ...headersOf(api, request), "idempotency-key": uuidv5(key, uuidv5.URL) };
-  const response = await sendRequest(url, { method, headers, body, signal }).catch((error: unknown) => {
-    if (signal.aborted || NEVER_SENT.test(errorCode(error) ?? "")) throw error;
-    throw new NoAnswer(`${api.name} gave no answer: ${describeError(error)}.`);
-  });
-  const { status } = response;
-  // The status has said what became of the request, whatever becomes of the rest.
-  const text = await readText(response.body, response.header("content-type"), MAX_ANSWER_SIZE).catch(
-    () => undefined,
+  const response = await sendRequest(url, { ...READ_LIMITS, method, headers, body, signal }).catch(
+    (error: unknown) => {
+      if (signal.aborted || NEVER_SENT.test(errorCode(error) ?? "")) throw error;
+      throw new NoAnswer(`${api.name} gave no answer: ${describeError(error)}.`);
+    },
   );
-  const isWhole = text !== undefined && Buffer.byteLength(text) < MAX_ANSWER_SIZE;
-  const location = response.header("location");
-  if (status === 502 || status === 504)
-    throw new NoAnswer(`HTTP ${status}: a gateway got no answer from ${api.name}.`);
-  // Many a form answers with one of these once it has done its work.
-  if (status === 301 || status === 302)
-    throw new Redirected(`HTTP ${status}: a redirect to ${location}, which a ${method} does not follow.`);
-  if (status === 307 || status === 308)
-    throw new Error(`HTTP ${status}: a redirect to ${location}, which a ${method} does not follow.`);
-  if (status >= 400) throw new Error(`HTTP ${status}: ${head(text ?? "", 2000)}`);
-  const lines = [
-    `HTTP ${status}`,
-    location && `Location: ${location}`,
-    text,
-    !isWhole && "[cut: the rest of the answer was not read]",
-  ];
-  return textResult(lines.filter(Boolean).join("\n"), !isWhole);
+  const doubt = doubtOf(api, request, response);
+  if (doubt) {
+    response.body.destroy();
+    throw doubt;
+  }
+  if (response.status >= 400) throw await refusal(response, url, { owner, signal });
+  // The status has said what became of the request, whatever becomes of the rest.
+  const answer = await readableBody(response, url, { owner, signal }).catch((error: unknown) =>
+    textResult(`[The rest of the answer was not read: ${describeError(error)}]`, true),
+  );
+  return withHead(method, response, answer);
 }
 
 /** Any other method. It follows no redirect, and is sent again after a lost answer only if the API honours its key. */

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { stringifyJson } from "../../lib/json.ts";
 import { parseInput } from "../../lib/validation.ts";
 import { FORM_TYPE } from "../openapi/operation.ts";
-import { type Tool, type ToolArguments, toModelSchema } from "../tool.ts";
+import { type Tool, type ToolArguments, toModelSchema, withoutNulls } from "../tool.ts";
 import { apiCall, apiTool } from "./call.ts";
 import { formOf, nestedPairs } from "./form.ts";
 import { isSafe, METHODS } from "./routes.ts";
@@ -17,16 +17,18 @@ const Arguments = z.object({
     .describe("The path under the API's base, with any query: /items?limit=5"),
   method: z.string().toUpperCase().pipe(z.enum(METHODS)).default("GET"),
   json: z.unknown().optional().describe("A JSON body: an object or a list, not its text."),
-  form: z.looseObject({}).nullish().describe("The fields of a form, as the body."),
+  form: z.looseObject({}).optional().describe("The fields of a form, as the body."),
 });
 const READING = toModelSchema(Arguments.pick({ path: true }));
 const { properties } = toModelSchema(Arguments);
 
 function requestOf(args: ToolArguments): ApiRequest {
-  const { json = null, form, ...request } = parseInput(Arguments, args);
-  if (json === null && !form) return request;
+  const { json, form, ...request } = parseInput(Arguments, withoutNulls(args));
+  if (json === undefined && !form) return request;
   if (isSafe(request.method)) throw new Error(`A ${request.method} has no body. Give the method too.`);
-  if (json !== null && form) throw new Error("Give json or form, not both.");
+  if (json !== undefined && form) throw new Error("Give json or form, not both.");
+  if (typeof json === "string" && /^\s*[[{]/.test(json))
+    throw new Error("Give json as the object or the list itself, not as its text.");
   if (!form)
     return { ...request, headers: { "content-type": "application/json" }, body: stringifyJson(json) };
   const pairs = Object.entries(form).flatMap(([name, value]) =>

@@ -1,7 +1,7 @@
 import type { JSONSchema7 } from "@ai-sdk/provider";
 import { paragraphs } from "../../lib/prose.ts";
 import { own } from "../../lib/tree.ts";
-import { asTypeOf, requireFit } from "../arguments.ts";
+import { asTypeOf, checkArguments } from "../arguments.ts";
 import { apiCall, apiTool } from "../http/call.ts";
 import { rulesInGeneral } from "../http/rules.ts";
 import type { Api } from "../http/send.ts";
@@ -46,8 +46,7 @@ export function operationTool(api: Api, whole: Operation): Tool {
     inputSchema,
     async prepare(given, asker) {
       const chosen = Object.fromEntries(Object.entries(given).filter(([key]) => !Object.hasOwn(fixed, key)));
-      await requireFit(inputSchema, chosen, asker);
-      const args = { ...chosen, ...fixed };
+      const args = { ...(await checkArguments(inputSchema, chosen, asker)), ...fixed };
       const { requestFor } = await import("./request.ts");
       return { args, ...apiCall(api, requestFor(operation, args, Object.keys(api.fixed)), id) };
     },

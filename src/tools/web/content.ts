@@ -11,6 +11,8 @@ export const MAX_SIZES = {
   image: MAX_FILE_SIZE,
   file: MAX_FILE_SIZE,
 };
+/** For a request: `readContent` stops sooner, at the limit for each kind, and says which it was. */
+export const READ_LIMITS = { maxBytes: 2 * MAX_FILE_SIZE };
 /** A page with more would not fit in a worker's memory. */
 export const MAX_TAGS = 250_000;
 export type Kind = keyof typeof MAX_SIZES;

@@ -75,23 +75,15 @@ async function describe(content: Content, url: URL, asker: Asker): Promise<ToolR
   return fileResult({ bytes, contentType: type, name: url.pathname });
 }
 
-async function refusal(response: PlainResponse, url: URL, asker: Asker): Promise<Error> {
+/** All of an answer. XML stays as it is, since some APIs put their data in a feed. */
+export const readableBody = async (response: PlainResponse, url: URL, asker: Asker) =>
+  describe(await readContent(response), url, asker);
+
+export async function refusal(response: PlainResponse, url: URL, asker: Asker): Promise<Error> {
   // The status is the cause, whether or not the body can be read.
-  const said = await readContent(response)
-    .then((content) => describe(content, url, asker))
-    .then(resultText, () => "");
+  const said = await readableBody(response, url, asker).then(resultText, () => "");
   return new Error(`HTTP ${response.status}${said ? `: ${head(said, 2000)}` : "."}`);
 }
-
-/** An API's answer. XML stays as it is, since some APIs put their data in a feed. */
-export async function readableBody(response: PlainResponse, url: URL, asker: Asker): Promise<ToolResult> {
-  if (response.status >= 300) throw await refusal(response, url, asker);
-  return describe(await readContent(response), url, asker);
-}
-
-/** GETs an API's URL. */
-export const getAsText = (start: URL, asker: Asker, optionsFor: OptionsFor) =>
-  follow(start, optionsFor, (response, url) => readableBody(response, url, asker));
 
 /** What is at a URL once every redirect has been followed, those that a page asks for too. */
 export const visit = (start: URL, asker: Asker, optionsFor: OptionsFor, whole?: boolean) =>

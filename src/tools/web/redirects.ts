@@ -1,6 +1,6 @@
 import { type PlainRequest, type PlainResponse, sendRequest } from "../../lib/http/request.ts";
 import { shorten } from "../../lib/text.ts";
-import { MAX_SIZES } from "./content.ts";
+import { READ_LIMITS } from "./content.ts";
 
 /** As in browsers. */
 const MAX_REDIRECTS = 20;
@@ -19,8 +19,7 @@ export async function follow<Result>(
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
     if (!/^https?:$/.test(url.protocol))
       throw new Error(`It redirects to ${shorten(url.href, 200)}, and only http and https URLs can be read.`);
-    // `readContent` stops at the limit for each kind, and says which it was.
-    const response = await sendRequest(url, { maxBytes: 2 * MAX_SIZES.file, ...optionsFor(url) });
+    const response = await sendRequest(url, { ...READ_LIMITS, ...optionsFor(url) });
     const location = REDIRECTS.includes(response.status) && response.header("location");
     if (location) response.body.destroy();
     const next = location ? locationOf(location, url) : await read(response, url);

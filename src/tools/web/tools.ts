@@ -2,13 +2,13 @@ import { z } from "zod";
 import { guardedDispatcher } from "../../lib/http/address-guard.ts";
 import { HttpUrl, parseInput } from "../../lib/validation.ts";
 import type { ToolDefinitions } from "../schema.ts";
-import { type Tool, toModelSchema } from "../tool.ts";
+import { type Tool, toModelSchema, withoutNulls } from "../tool.ts";
 import { requireListed } from "./hosts.ts";
 import { browse } from "./page.ts";
 
 type FetchSettings = ToolDefinitions["tools"]["fetch_url"];
 
-const HEADERS = { "user-agent": "Watchbill", accept: "*/*" };
+export const HEADERS = { "user-agent": "Watchbill", accept: "*/*" };
 
 /** How to ask for a URL that may be anyone's. */
 export const webRequest = (allowPrivate: readonly string[], signal: AbortSignal) => ({
@@ -35,7 +35,7 @@ export const fetchUrlTool = (
   scope: "outside",
   timeout,
   async call(args, { owner, signal }) {
-    const { url, whole } = parseInput(FetchArguments, args);
+    const { url, whole } = parseInput(FetchArguments, withoutNulls(args));
     const optionsFor = (next: URL) => {
       requireListed(hosts, next);
       return webRequest(allow_private, signal);
