@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { existsSync } from "node:fs";
+import { accessSync, constants, existsSync } from "node:fs";
+import { delimiter, resolve } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
 import { errorCode } from "./errors.ts";
@@ -64,9 +65,31 @@ export async function endProgram(child: ChildProcessWithoutNullStreams): Promise
 export function describeStartFailure({ command, cwd }: Program, error: Error): string {
   // Node reports this as if the program were missing.
   if (!existsSync(cwd)) return `"${command}" cannot start in ${cwd}: there is no such folder.`;
+  if (errorCode(error) === "EACCES")
+    return `The program "${command}" may not be run. Make it executable with chmod +x.`;
   return errorCode(error) === "ENOENT"
     ? `The program "${command}" was not found. Install it, or give its full path.`
     : `The program "${command}" could not be started: ${error.message}.`;
+}
+
+/** The file that would be started. Throws what starting it would, if there is none. */
+export function locateProgram(program: Program): string {
+  const { command, env, cwd } = program;
+  const folders = command.includes("/") ? [""] : (env.PATH ?? process.env.PATH ?? "").split(delimiter);
+  const found = folders.map((folder) => resolve(cwd, folder, command)).filter(existsSync);
+  const runnable = existsSync(cwd) && found.find(isExecutable);
+  if (runnable) return runnable;
+  const error = Object.assign(new Error(command), { code: found.length > 0 ? "EACCES" : "ENOENT" });
+  throw new Error(describeStartFailure(program, error));
+}
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** Keeps the end of what a program writes to standard error, which is where it says why it failed. */

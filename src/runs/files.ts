@@ -110,7 +110,13 @@ export async function openFile(core: Core, run: Owner, wanted: string) {
   throw notFound({
     code: "file_not_found",
     message: `This run has no file or stored result "${wanted}".`,
-    fix: files.length > 0 ? suggest(wanted, files.map(idOf)) : undefined,
+    fix:
+      files.length > 0
+        ? suggest(
+            wanted,
+            files.flatMap((each) => [each.name, idOf(each)]),
+          )
+        : undefined,
   });
 }
 

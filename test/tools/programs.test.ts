@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { lexMarkdown } from "../../src/channels/text/lexer.ts";
+import { locateProgram } from "../../src/lib/programs.ts";
 import { withRules } from "../../src/tools/mcp/rules.ts";
 import { referenceServer } from "../support/mcp.ts";
 import { loadWith, toolsOf } from "../support/tools.ts";
@@ -37,6 +38,20 @@ test("ok_exit_codes and cwd hold", async () => {
   expect(await call("grep")).toBe("/\n");
   await expect(call("strict")).rejects.toThrow("exited with code 1");
   await expect(call("lost")).rejects.toThrow("there is no such folder");
+});
+
+test("a script that is not executable is named as such, to a model and by doctor", async () => {
+  const config = await loadWith(
+    { processes: { logs: { command: "./logs.sh" } } },
+    { "logs.sh": "#!/bin/sh" },
+  );
+  const { call } = await toolsOf(config, ["logs"]);
+  await expect(call("logs")).rejects.toThrow("chmod +x");
+  const locate = (command, cwd = config.directory) => locateProgram({ command, args: [], env: {}, cwd });
+  expect(() => locate("./logs.sh")).toThrow("chmod +x");
+  expect(() => locate("./other.sh")).toThrow("was not found");
+  expect(() => locate("sh", "/no/such/folder")).toThrow("there is no such folder");
+  expect(locate("sh")).toMatch(/bin\/sh$/);
 });
 
 test("a wildcard takes in only described programs, and those that may write then wait for a yes", async () => {

@@ -1,9 +1,8 @@
-import { accessSync, constants, existsSync } from "node:fs";
-import { delimiter, resolve } from "node:path";
 import { sql } from "kysely";
 import type { Catalog } from "../../agents/catalog.ts";
 import { describeError } from "../../lib/errors.ts";
 import { checkEach, type Finding } from "../../lib/findings.ts";
+import { locateProgram } from "../../lib/programs.ts";
 import { shorten } from "../../lib/text.ts";
 import { callModel } from "../../models/call.ts";
 import type { Engine } from "../../runs/worker/run.ts";
@@ -11,7 +10,6 @@ import type { Api } from "../../tools/http/send.ts";
 import { httpTool } from "../../tools/http/tool.ts";
 import { apisOf } from "../../tools/local.ts";
 import { folderOf } from "../../tools/process.ts";
-import type { Process } from "../../tools/schema.ts";
 import { callAlone, prepareCall } from "../../tools/tool.ts";
 
 const PATIENCE_MS = 30_000;
@@ -104,20 +102,6 @@ export async function checkModels(engine: Engine, catalog: Catalog): Promise<Fin
   );
 }
 
-function locate({ command, env }: Process, directory: string): string {
-  if (!existsSync(directory)) throw new Error(`Its cwd, ${directory}, does not exist.`);
-  const folders = command.includes("/") ? [""] : (env.PATH ?? process.env.PATH ?? "").split(delimiter);
-  for (const path of folders.map((folder) => resolve(directory, folder, command))) {
-    try {
-      accessSync(path, constants.X_OK);
-      return `${path} can be run.`;
-    } catch {
-      // Try the next folder.
-    }
-  }
-  throw new Error(`The program "${command}" was not found.`);
-}
-
 /** Listing the tools also shows whether every `approve` pattern fits one. */
 async function describeServer({ toolbox }: Engine, catalog: Catalog, name: string): Promise<string> {
   const tools = await toolbox.find(catalog, [`${name}.*`]);
@@ -155,8 +139,7 @@ export async function checkTools(engine: Engine, catalog: Catalog): Promise<Find
     })),
     ...Object.entries(catalog.processes).map(([name, program]) => ({
       subject: `process ${name}`,
-      look: async () => locate(program, folderOf(catalog, program)),
-      fix: "Install it, or give its full path.",
+      look: async () => `${locateProgram({ ...program, cwd: folderOf(catalog, program) })} can be run.`,
     })),
   ];
   return checkEach(checks, probe);
