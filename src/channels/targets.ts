@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { currentCatalog } from "../agents/catalog.ts";
 import { describeError } from "../lib/errors.ts";
-import { guardedDispatcher, PrivateAddress } from "../lib/http/address-guard.ts";
+import { PrivateAddress } from "../lib/http/address-guard.ts";
 import { httpFetch } from "../lib/http/fetch.ts";
 import { runProcess } from "../tools/process.ts";
 import { requireAccepted } from "./http.ts";
@@ -29,7 +29,7 @@ export const webhookTarget: Platform<undefined, WebhookTarget & { trusted: boole
     if (address.secret)
       headers.set("x-yao-signature", createHmac("sha256", address.secret).update(body).digest("hex"));
     const { tools } = await currentCatalog(core, message.workspace_id);
-    const guard = address.trusted ? {} : { dispatcher: guardedDispatcher(tools.fetch_url.allow_private) };
+    const guard = address.trusted ? {} : { allowPrivate: tools.fetch_url.allow_private };
     const request = {
       method: address.method,
       headers: [...headers],

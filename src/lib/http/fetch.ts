@@ -1,12 +1,18 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { Agent, type RequestInit, fetch as undiciFetch } from "undici";
+import type { RequestInit } from "undici";
 import { decodeText } from "../encoding.ts";
+import type { Guarded } from "./address-guard.ts";
 import { BYTES_PER_TURN, createMeter, isEventStream, type ReadLimits } from "./limits.ts";
 
-// Every request must bring a signal with its deadline; undici's five minutes would cut a slow local model short.
-export const trusted = new Agent({ headersTimeout: 0, bodyTimeout: 0 });
+let connections: Promise<typeof import("./connections.ts")> | undefined;
 
-export type HttpOptions = RequestInit & ReadLimits & { signal: AbortSignal };
+/** The HTTP client takes several megabytes, which a server that makes no request can spare. */
+export function loadConnections() {
+  connections ??= import("./connections.ts");
+  return connections;
+}
+
+export type HttpOptions = RequestInit & ReadLimits & Guarded & { signal: AbortSignal };
 
 /** An error is only ever quoted, so its body is cut rather than refused, and its status still counts. */
 const MAX_ERROR_SIZE = 64_000;
@@ -44,9 +50,11 @@ function limitBody({ status, headers }: Response, limits: ReadLimits) {
   });
 }
 
-/** `fetch` with a limit on what is read. Pass a `guardedDispatcher` unless the URL is from the config file. */
+/** `fetch` with a limit on what is read. */
 export async function httpFetch(url: string | URL, options: HttpOptions): Promise<Response> {
-  const response = (await undiciFetch(url, { dispatcher: trusted, ...options })) as unknown as Response;
+  const { fetch, dispatcherFor } = await loadConnections();
+  const dispatcher = dispatcherFor(options.allowPrivate);
+  const response = (await fetch(url, { ...options, dispatcher })) as unknown as Response;
   if (!response.body) return response;
   // The constructor refuses a status past 599, which some gateways send.
   const init = { status: Math.min(response.status, 599), headers: [...response.headers] };

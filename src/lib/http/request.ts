@@ -1,15 +1,15 @@
 import { pipeline, type Readable, Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { type Dispatcher, request } from "undici";
-import { trusted } from "./fetch.ts";
+import type { Dispatcher } from "undici";
+import type { Guarded } from "./address-guard.ts";
+import { loadConnections } from "./fetch.ts";
 import { BYTES_PER_TURN, createMeter, type ReadLimits } from "./limits.ts";
 
-export interface PlainRequest extends ReadLimits {
+export interface PlainRequest extends ReadLimits, Guarded {
   method?: Dispatcher.HttpMethod;
   headers: Record<string, string>;
   body?: string;
   signal: AbortSignal;
-  dispatcher?: Dispatcher;
 }
 
 export interface PlainResponse {
@@ -42,7 +42,9 @@ function limitBody(body: Readable, meter: ReturnType<typeof createMeter>): Reada
  * whose web streams cost more than all the rest of a step.
  */
 export async function sendRequest(url: string | URL, options: PlainRequest): Promise<PlainResponse> {
-  const { statusCode, headers, body } = await request(url, { dispatcher: trusted, ...options });
+  const { request, dispatcherFor } = await loadConnections();
+  const dispatcher = dispatcherFor(options.allowPrivate);
+  const { statusCode, headers, body } = await request(url, { ...options, dispatcher });
   const header = (name: string) => [headers[name]].flat()[0];
   // Compression is never asked for, but some servers send it anyway.
   const encoding = header("content-encoding") ?? "";

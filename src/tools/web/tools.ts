@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { guardedDispatcher } from "../../lib/http/address-guard.ts";
 import { HttpUrl, parseInput } from "../../lib/validation.ts";
 import type { ToolDefinitions } from "../schema.ts";
 import { type Tool, toModelSchema, withoutNulls } from "../tool.ts";
@@ -14,7 +13,7 @@ export const HEADERS = { "user-agent": "Watchbill", accept: "*/*" };
 export const webRequest = (allowPrivate: readonly string[], signal: AbortSignal) => ({
   signal,
   headers: HEADERS,
-  dispatcher: guardedDispatcher(allowPrivate),
+  allowPrivate,
 });
 
 const FetchArguments = z.object({
