@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { rss, rssItem } from "../support/documents.ts";
-import { startHttp } from "../support/http.ts";
+import { startHttp, startReceiver } from "../support/http.ts";
 import { failsWith, says } from "../support/model.ts";
 import { nodeScript, simpleRobot } from "../support/project.ts";
 import { startWatchbill } from "../support/ship.ts";
@@ -158,4 +158,26 @@ test("with no agent the entries are the result, and they are remembered for as l
   expect(JSON.stringify(await create(spec))).toContain("List the feeds' URLs");
   expect((await create({ ...spec, ...task("a") })).status).toBe(201);
   expect(entriesIn(JSON.stringify(await run("made")).replaceAll("\\n", "\n"))).toContain("a 3");
+});
+
+test("each subscriber of a personal robot gets each entry once, whatever became of another's run", async () => {
+  const [oslo, bergen] = [await startReceiver(), await startReceiver()];
+  const personal = {
+    events: [{ type: "webhook", source: "go" }],
+    per_subscriber: true,
+    settings: { city: "Their city." },
+    deliver: ["Oslo", "Bergen"].map((city) => ({ channel: city, with: { city } })),
+  };
+  const { ship, model } = await startReading(
+    { a: [1] },
+    (task) => ({ bot: simpleRobot({ ...personal, plan: [task("a"), DIGEST] }) }),
+    { channels: { Oslo: oslo.channel, Bergen: bergen.channel } },
+  );
+  let calls = 0;
+  model.reply = (prompt) => (++calls === 1 ? failsWith(402, "No credit") : says(entriesIn(prompt).join()));
+  for (let round = 0; round < 3; round++) {
+    await ship.ok("POST", "/v1/hooks/bot/go", {});
+    await ship.settle();
+  }
+  expect([oslo.results(), bergen.results()]).toEqual([["a 1"], ["a 1"]]);
 });
