@@ -115,6 +115,7 @@ export async function openSignals(url: string, log: Log): Promise<Signals> {
       return () => void local.off(topic, listener);
     },
     async close() {
+      if (closed) return;
       closed = true;
       clearTimeout(retry);
       clearTimeout(pinging);
