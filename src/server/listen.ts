@@ -2,6 +2,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { describeError, errorCode, invalid } from "../lib/errors.ts";
+import { createBurstGate } from "./bursts.ts";
 
 type Handler = Parameters<typeof getRequestListener>[0];
 
@@ -36,10 +37,15 @@ const KEEP_ALIVE_MS = 75_000;
 /** Takes the port at once, so that a taken one fails before anything starts. It answers 503 until `serve`. */
 export async function listen(host: string, port: number) {
   let handler = starting;
+  const gate = createBurstGate();
+  const answer: Handler = (request, env) => {
+    const wait = request.url.includes("/healthz") ? undefined : gate.pass();
+    return wait ? wait.then(() => handler(request, env)) : handler(request, env);
+  };
   const server = createServer(
     { keepAliveTimeout: KEEP_ALIVE_MS },
-    getRequestListener((request, env) => handler(request, env), { overrideGlobalObjects: false }),
-  );
+    getRequestListener(answer, { overrideGlobalObjects: false }),
+  ).on("connection", gate.accepted);
   await new Promise<void>((resolve, reject) => {
     server
       .once("error", (error) => reject(cannotListen(error, host, port)))
