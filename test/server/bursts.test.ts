@@ -19,11 +19,10 @@ test("a burst of connections is accepted before most of its requests begin, and 
 
 test("connections without end do not keep a request waiting for ever", async () => {
   const gate = createBurstGate();
-  let wait;
   let hasBegun = false;
   while (!hasBegun) {
     gate.accepted();
-    wait ??= gate.pass()?.then(() => {
+    gate.pass()?.then(() => {
       hasBegun = true;
     });
     await nextTurn();
