@@ -49,16 +49,15 @@ export function reachOfTools(catalog: ToolCatalog, patterns: string[], hosts = [
   const web = gives(patterns, "fetch_url") ? hosts.map((host) => (host === "*" ? "any web site" : host)) : [];
   const reached = apisReachedBy(patterns, catalog);
   const apis = apisOf(catalog).filter(({ name }) => reached.includes(name));
+  const unasked = localTools(catalog, patterns)
+    .filter(actsUnasked)
+    .map(({ name }) => name);
   const programs = processesGivenBy(patterns, catalog);
   return [
     { reads: web, changes: [], sends: web },
     ...apis.map((api) => ({
       reads: [`the API ${api.name}`],
-      changes: api.openapi
-        ? localTools(catalog, patterns)
-            .filter((tool) => tool.name.startsWith(`${api.name}.`) && actsUnasked(tool))
-            .map(({ name }) => name)
-        : unaskedRoutes(api),
+      changes: api.openapi ? unasked.filter((name) => name.startsWith(`${api.name}.`)) : unaskedRoutes(api),
       sends: [new URL(api.base_url).host],
     })),
     ...programs.map((name) => {

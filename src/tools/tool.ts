@@ -99,7 +99,7 @@ export async function prepareCall<Tx>(general: Tool<Tx>, given: ToolArguments, a
   return { tool: { ...general, ...particular }, args };
 }
 
-/** Calls a tool of scope `outside` where there is no run, as a delivery or a check does. */
+/** Calls a tool of scope `outside` where there is no run, as `doctor` does. */
 export async function callAlone(general: Tool, given: ToolArguments, key: string, signal: AbortSignal) {
   const asker = { owner: general.name, signal };
   const { tool, args } = await prepareCall(general, given, asker);

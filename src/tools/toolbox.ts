@@ -1,9 +1,8 @@
-import { matchesGlob } from "../lib/text.ts";
 import { canonicalJson, own } from "../lib/tree.ts";
 import { localTools } from "./local.ts";
 import type { McpConnection } from "./mcp/connection.ts";
 import { withRules } from "./mcp/rules.ts";
-import { needsHosts, serversReachedBy } from "./patterns.ts";
+import { gives, needsHosts, serversReachedBy } from "./patterns.ts";
 import type { ToolCatalog } from "./schema.ts";
 import type { Tool } from "./tool.ts";
 import { fetchUrlTool } from "./web/tools.ts";
@@ -50,7 +49,7 @@ export function createToolbox(): Toolbox {
       ];
       return (
         offered
-          .filter((tool) => patterns.some((pattern) => matchesGlob(pattern, tool.name)))
+          .filter((tool) => gives(patterns, tool.name))
           // Nobody has chosen a tool that a wildcard took in, and its server may have added it since.
           .map((tool) =>
             tool.destructive && !patterns.includes(tool.name) ? { ...tool, needsApproval: true } : tool,

@@ -15,6 +15,7 @@ import { bind, membersOf, ofNode } from "../../teams/bindings.ts";
 import type { Node } from "../../teams/nodes.ts";
 import { LEADER } from "../../teams/roles.ts";
 import { RoleName } from "../../teams/schema.ts";
+import { gives } from "../../tools/patterns.ts";
 import { isListed } from "../../tools/web/hosts.ts";
 
 /** How many agents one run may bring into teams. */
@@ -42,7 +43,7 @@ const covers = (pattern: string, tool: string) =>
 function excessOver({ spec: sponsor }: AgentRow, { model, tools, hosts }: StoredSpec): string | undefined {
   const tool = tools.find((each) => !sponsor.tools.some((pattern) => covers(pattern, each)));
   if (tool) return `the tool ${tool}`;
-  const reach = tools.some((pattern) => matchesGlob(pattern, "fetch_url")) ? (hosts ?? ["*"]) : [];
+  const reach = gives(tools, "fetch_url") ? (hosts ?? ["*"]) : [];
   const host = reach.find((each) => !isListed(sponsor.hosts ?? ["*"], each));
   if (host) return `the host ${host}`;
   return model && model !== (sponsor.model ?? "default") ? `the model "${model}"` : undefined;

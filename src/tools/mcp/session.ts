@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import {
   Client,
   ProtocolError,
@@ -7,7 +6,7 @@ import {
   StreamableHTTPClientTransport,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { systemClock, withDeadline } from "../../lib/clock.ts";
+import { systemClock, waitAtMost } from "../../lib/clock.ts";
 import { toMs } from "../../lib/duration.ts";
 import { describeError } from "../../lib/errors.ts";
 import { fetchForLibrary } from "../../lib/http/fetch.ts";
@@ -117,12 +116,7 @@ export function openSession(name: string, server: McpServer, cwd: string, onEnd:
     };
     // The library has no deadline for an SSE stream's first event.
     const reason = () => new Error("it did not answer in time");
-    await withDeadline(systemClock, { ms: timeout, reason }, ({ signal }) =>
-      Promise.race([
-        client.connect(opened, { timeout }),
-        once(signal, "abort").then(() => Promise.reject(signal.reason)),
-      ]),
-    );
+    await waitAtMost(systemClock, { ms: timeout, reason }, () => client.connect(opened, { timeout }));
     isConnected = true;
     client.onclose = onEnd;
     return client;
