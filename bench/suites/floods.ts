@@ -1,4 +1,5 @@
 // A server's growth, and its /healthz, while one peer sends without end. FLOODS=PATTERN runs only some.
+
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
@@ -6,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { floodingMcpProgram } from "../../test/support/floods.ts";
 import { percentile } from "../support/figures.ts";
+import { probeHealth } from "../support/probes.ts";
 
 const PEERS = fileURLToPath(new URL("../support/flooding-peers.ts", import.meta.url));
 const WATCH_MS = 6000;
@@ -73,18 +75,12 @@ async function measure(name, server, start) {
   // Linux then counts the peak anew, so that none is missed between two looks.
   writeFileSync(`/proc/${server.pid}/clear_refs`, "5");
   const before = statusMb("VmRSS");
-  const waits = [];
-  // On a timer and not one after another, or a stall would be counted only once.
-  const probing = setInterval(() => {
-    const askedAt = performance.now();
-    waits.push(
-      fetch(`${server.url}/healthz`)
-        .then((response) => response.text())
-        .then(() => performance.now() - askedAt),
-    );
-  }, 20);
-  const [outcome] = await Promise.all([start(), sleep(WATCH_MS)]).finally(() => clearInterval(probing));
-  const p99 = percentile(await Promise.all(waits), 0.99);
+  const watched = () => Promise.all([start(), sleep(WATCH_MS)]).then(([first]) => first);
+  const { outcome, answers } = await probeHealth(server, watched);
+  const p99 = percentile(
+    answers.map(({ ms }) => ms),
+    0.99,
+  );
   console.log(
     `  ${name}: ${Math.round(statusMb("VmHWM") - before)} MB more, /healthz ${Math.round(p99)} ms (${outcome})`,
   );

@@ -7,25 +7,33 @@ import { trigger } from "./workload.ts";
 const PROBE_EVERY_MS = 20;
 export const PROBE_FOR_MS = 3000;
 
-/** Repeats `work`, which gives what came of it. Probes go by the clock, so that a stall counts for all its length. */
-export async function probeDuring(server, label, work) {
+/** Asks /healthz until `work` is over. Probes go by the clock, so that a stall counts for all its length. */
+export async function probeHealth(server, work) {
   const probes = [];
   const probe = async (sentAt) => {
     const response = await fetch(`${server.url}/healthz`);
     await response.text();
-    return response.ok ? performance.now() - sentAt : Infinity;
+    return { ok: response.ok, ms: performance.now() - sentAt };
   };
   const timer = setInterval(() => probes.push(probe(performance.now())), PROBE_EVERY_MS);
-  const startedAt = performance.now();
-  let times = 0;
-  try {
+  const outcome = await work().finally(() => clearInterval(timer));
+  return { outcome, answers: await Promise.all(probes) };
+}
+
+/** Repeats `work` for a while, and reports how /healthz answered meanwhile. */
+export async function probeDuring(server, label, work) {
+  const { outcome: eachMs, answers } = await probeHealth(server, async () => {
+    const startedAt = performance.now();
+    let times = 0;
     for (; performance.now() - startedAt < PROBE_FOR_MS; times++) await work();
-  } finally {
-    clearInterval(timer);
-  }
-  const each = ((performance.now() - startedAt) / times / 1000).toFixed(2);
-  const delays = await Promise.all(probes);
-  report(`${label} (${each} s each, ${delays.length} probes)`, [percentile(delays, 0.99)], "ms");
+    return (performance.now() - startedAt) / times;
+  });
+  const delays = answers.map(({ ok, ms }) => (ok ? ms : Infinity));
+  report(
+    `${label} (${(eachMs / 1000).toFixed(2)} s each, ${delays.length} probes)`,
+    [percentile(delays, 0.99)],
+    "ms",
+  );
 }
 
 /** Runs a robot until its result is delivered, and checks that or its error. */
